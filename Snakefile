@@ -1,0 +1,31 @@
+from pathlib import Path
+
+from vidrel.stages.controller import JOB, Controller, workflow_settings
+
+settings = workflow_settings(Path(workflow.basedir, "config.yaml"), config)
+
+
+workdir: settings.out
+
+
+controller = Controller(settings, workflow)
+ENVIRONMENT = str(Path(workflow.basedir, "envs", "environment.yaml"))
+
+
+onstart:
+    controller.start()
+
+
+include: "workflow/rules/videos.smk"
+include: "workflow/rules/tracking.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/relations.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.report.input,
+        rules.report.output,
+        rules.check.output,

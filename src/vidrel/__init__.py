@@ -1,0 +1,1 @@
+"""Tracks, captions and open-vocabulary relations from videos."""

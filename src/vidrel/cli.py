@@ -1,0 +1,77 @@
+"""The `vidrel` command. Heavy imports happen inside each subcommand, so that help is quick."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from vidrel.core.errors import RunError, VideoError
+
+
+def main() -> None:
+    arguments = _parser().parse_args()
+    try:
+        arguments.command(arguments)
+    except (RunError, OSError) as error:
+        sys.exit(f"vidrel: {error}")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from vidrel.config import load_settings, parse_assignment, read_config
+    from vidrel.stages.launch import find_config, run_workflow
+
+    named = {key: getattr(arguments, key) for key in ("videos", "out", "objects", "predicates")}
+    settings = load_settings(
+        read_config(find_config(arguments.config)) if arguments.config else {},
+        *map(parse_assignment, arguments.set),
+        {key: value for key, value in named.items() if value not in (None, [])},
+    )
+    run_workflow(
+        settings,
+        cores=arguments.cores,
+        profile=arguments.profile,
+        until=arguments.until,
+        forcerun=arguments.forcerun,
+        dry_run=arguments.dry_run,
+    )
+
+
+def _probe(arguments: argparse.Namespace) -> None:
+    from vidrel.video.decode import probe
+
+    try:
+        print(json.dumps(probe(arguments.video)))
+    except VideoError as error:
+        raise RunError(f"{arguments.video}: {error}") from None
+
+
+def _positive(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError(f"expected a number from 1 up, got {text!r}")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    about = "Tracks, captions and open-vocabulary relations from videos."
+    parser = argparse.ArgumentParser(prog="vidrel", description=about)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    run = commands.add_parser("run", help="add videos to a results folder and bring it up to date")
+    run.set_defaults(command=_run)
+    add = run.add_argument
+    add("videos", nargs="*", metavar="VIDEO_OR_FOLDER", help="folders are searched at any depth")
+    add("--out", metavar="DIR", help="the results folder (default: results)")
+    add("--objects", metavar="A,B", help="names for the objects (default: the detector's)")
+    add("--predicates", metavar="A,B", help="the relations to look for")
+    add("--config", metavar="NAME_OR_FILE", help="settings to lay over the defaults")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="such as sample.fps=10")
+    add("--cores", type=_positive, metavar="N", help="default: all")
+    add("--profile", metavar="NAME_OR_FOLDER", help="a Snakemake profile")
+    add("--until", metavar="TARGET", help="stop after a stage, or tracks, captions or relations")
+    add("--forcerun", action="append", default=[], metavar="STAGE", help="compute it again")
+    add("--dry-run", action="store_true", help="list the jobs without running them")
+
+    probe = commands.add_parser("probe", help="print a video's frames, size and rate as JSON")
+    probe.set_defaults(command=_probe)
+    probe.add_argument("video", type=Path, metavar="VIDEO")
+    return parser

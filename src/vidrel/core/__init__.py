@@ -1,0 +1,1 @@
+"""Plain types and array maths: no I/O, no torch."""

@@ -1,0 +1,47 @@
+"""Windows of time, the crops that models look at, and what models make of the crops."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from vidrel.core.arrays import Floats, Ints
+from vidrel.core.boxes import area
+
+
+class Role(IntEnum):
+    OBJECT = 0  # one track; the same crop serves it as subject and as object
+    UNION = 1
+    BACKGROUND = 2
+
+
+@dataclass(frozen=True)
+class Regions:
+    """The distinct crops of a video in frame order, and the ordered pairs that index them."""
+
+    frames: Ints
+    boxes: Floats  # whole pixels, inside the frame
+    roles: Ints
+    tracks: Ints  # [regions, 2] positions in the TrackSet, padded with -1
+    pair_tracks: Ints  # [pairs, 2] subject and object
+    pair_spans: Ints  # [pairs, 2] the frames of one window that both tracks are in
+    pair_regions: Ints  # [pairs, 4] subject, object, union, background
+    capped_windows: int  # how many had more pairs than were kept
+
+    def typical(self, rows: Ints) -> int:
+        """Of these views of one thing, a good one: the middle in time of the larger ones."""
+        areas = area(self.boxes[rows])
+        larger = rows[areas >= np.median(areas)]
+        return int(larger[len(larger) // 2])
+
+
+@dataclass(frozen=True)
+class Features:
+    vectors: Floats  # [regions, width] unit length
+
+
+@dataclass(frozen=True)
+class Captions:
+    regions: Ints
+    texts: list[str]
+    vectors: Floats  # each text through CLIP's text tower

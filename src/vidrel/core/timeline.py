@@ -1,0 +1,30 @@
+"""What is known of a video without looking at any object in it."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from vidrel.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Timeline:
+    width: int
+    height: int
+    pixel_aspect: float  # the width of a pixel over its height
+    times: Floats  # [frames + 1] seconds; the last is when the video ends
+    cuts: Ints  # the first frame of every shot but the first
+    camera: Floats  # [frames, 2] how far the background has moved in the picture, in pixels
+    sampled: Ints  # the frames that the detector looks at
+    damage: str = ""  # why only part of the file decodes
+
+    @property
+    def frames(self) -> int:
+        return len(self.times) - 1
+
+    @property
+    def fps(self) -> float:
+        return self.frames / float(self.times[-1])
+
+    @property
+    def shots(self) -> list[tuple[int, int]]:
+        return list(pairwise([0, *self.cuts.tolist(), self.frames]))

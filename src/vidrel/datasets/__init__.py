@@ -1,0 +1,1 @@
+"""Outside formats, converted to and from the convention of `core`."""

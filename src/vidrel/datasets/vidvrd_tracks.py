@@ -1,0 +1,58 @@
+"""The detected tracks published for VidVRD: one JSON file for all videos."""
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from vidrel.core.errors import RunError, VideoError
+from vidrel.datasets.track_rows import Row, TrackRows
+
+
+class _Record(BaseModel):
+    category: str
+    score: float
+    tid: int
+    begin_fid: int
+    end_fid: int
+    trajectory: dict[int, tuple[float, float, float, float]]  # far edge inclusive
+
+
+def read_vidvrd_tracks(path: Path, video: str) -> TrackRows:
+    try:
+        records = TypeAdapter(list[_Record]).validate_python(load_videos(path)[video])
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"[{part!r}]" for part in (video, *problem["loc"]))
+        raise VideoError(f"{path}, {place}: {problem['msg']}") from None
+    rows = []
+    for index, record in enumerate(records):
+        place = f"[{video!r}][{index}]"
+        span = min(record.trajectory, default=0), max(record.trajectory, default=-1) + 1
+        if span != (record.begin_fid, record.end_fid):
+            raise VideoError(
+                f"{path}, {place}: its trajectory covers frames {span[0]} to {span[1]}, "
+                f"but begin_fid and end_fid say {record.begin_fid} to {record.end_fid}"
+            )
+        for frame, (x1, y1, x2, y2) in record.trajectory.items():
+            box = (x1, y1, x2 + 1, y2 + 1)
+            at = f"{place}, frame {frame}"
+            rows.append(Row(at, frame, record.tid, box, record.score, record.category))
+    return TrackRows(path, rows)
+
+
+def load_videos(path: Path) -> dict[str, Any]:
+    return _load(path, path.stat().st_ctime_ns)
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path, changed: int) -> dict[str, Any]:
+    try:
+        videos = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise RunError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(videos, dict):
+        raise RunError(f"{path}, line 1: expected an object that maps each video to its tracks.")
+    return videos

@@ -1,0 +1,1 @@
+"""Pretrained models that turn pixels and text into features and captions."""

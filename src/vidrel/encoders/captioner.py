@@ -1,0 +1,62 @@
+"""Captions from any image-text-to-text model in transformers."""
+
+import re
+from collections.abc import Sequence
+
+import torch
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from vidrel import config
+from vidrel.runtime.device import Device
+from vidrel.runtime.pretrained import load_pretrained
+from vidrel.runtime.weights import Weights, loading
+
+INSTRUCTION = "Describe the image in one short sentence."
+SIDE = 512  # of the squares that crops are fitted into; each model resizes from there
+
+
+class Captioner:
+    """A chat model gets the prompt as an instruction; others, such as BLIP-2, continue it."""
+
+    def __init__(self, weights: Weights, device: Device, settings: config.Caption) -> None:
+        with loading(weights) as folder:
+            model = load_pretrained(AutoModelForImageTextToText, folder, device.dtype)
+            self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+        self._model, self._device = model.to(device.name), device
+        self._max_tokens = settings.max_tokens
+        self._prompt = settings.prompt or ""
+        self._options: dict[str, object] = {}
+
+        if self._processor.chat_template:
+            text = {"type": "text", "text": settings.prompt or INSTRUCTION}
+            turn = {"role": "user", "content": [{"type": "image"}, text]}
+            self._prompt = self._processor.apply_chat_template([turn], add_generation_prompt=True)
+        if hasattr(self._processor, "num_query_tokens"):
+            # Unless it knows their number, BLIP-2's processor leaves out the image's tokens,
+            # and the model then writes a caption without seeing the image.
+            self._processor.num_query_tokens = model.config.num_query_tokens
+            image_token = str(self._processor.image_token)
+            model.config.image_token_id = self._processor.tokenizer.get_vocab()[image_token]
+        if tile := getattr(self._processor.image_processor, "max_image_size", None):
+            # By default SmolVLM blows each crop up to 17 tiles.
+            self._options = {"do_image_splitting": False, "size": dict(tile)}
+
+    def __call__(self, squares: Sequence[torch.Tensor]) -> list[str]:
+        inputs = self._processor(
+            images=[[square] for square in squares],
+            text=[self._prompt] * len(squares),
+            return_tensors="pt",
+            **self._options,
+        ).to(self._device.name, self._device.dtype)
+        tokens = self._model.generate(**inputs, max_new_tokens=self._max_tokens, do_sample=False)
+        prompt = inputs["input_ids"]
+        if torch.equal(tokens[:, : prompt.shape[1]], prompt):  # decoder-only models echo it
+            tokens = tokens[:, prompt.shape[1] :]
+        texts = self._processor.batch_decode(tokens, skip_special_tokens=True)
+        return [first_sentence(text) for text in texts]
+
+
+def first_sentence(text: str) -> str:
+    """What follows it is usually cut off by the token limit."""
+    words = " ".join(text.replace("\0", " ").split())
+    return re.split(r"(?<=\w\w\w[.!?]) (?=[A-Z])", words)[0]

@@ -1,0 +1,103 @@
+"""Cuts a video into windows, pairs up the tracks in each, and lists the distinct crops."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from vidrel import config
+from vidrel.core import boxes
+from vidrel.core.arrays import Floats, Ints
+from vidrel.core.regions import Regions, Role
+from vidrel.core.timeline import Timeline
+from vidrel.core.tracks import TrackSet
+
+EARLY_S = 0.002  # timestamps are often rounded to the millisecond
+
+
+def windows(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int, int]]:
+    """Spans of frames that cover each shot and cross no cut."""
+    for first, last in timeline.shots:
+        elapsed = timeline.times[first:last] - timeline.times[first] + EARLY_S
+        ticks, starts = np.unique(elapsed // settings.hop_s, return_index=True)
+        ends = np.searchsorted(elapsed, ticks * settings.hop_s + settings.window_s)
+        for start, end in zip(starts + first, ends + first, strict=True):
+            yield int(start), int(end)
+            if end == last:
+                break
+
+
+def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions) -> Regions:
+    """Each window is seen in its middle frame."""
+    spans = np.array(list(windows(timeline, settings)))
+    middles = (spans.sum(axis=1) - 1) // 2
+    crops = _Crops(timeline)
+    present: dict[int, list[tuple[int, Floats, int]]] = defaultdict(list)
+    for index, track in enumerate(tracks):
+        during = np.arange(*np.searchsorted(middles, [track.start, track.end]))
+        during = during[np.isin(middles[during], track.frames)]
+        for window, box in zip(during, track.boxes_at(middles[during]), strict=True):
+            present[window].append((index, box, crops.add(middles[window], box, index)))
+        if len(during) == 0:
+            middle = len(track.frames) // 2
+            crops.add(track.frames[middle], track.boxes[middle], index)
+
+    lives = np.array([(track.start, track.end) for track in tracks])
+
+    pairs, capped = [], 0
+    for window, frame in enumerate(middles):
+        background = crops.add(frame, np.array([0, 0, timeline.width, timeline.height]))
+        here = present[window]
+        if len(here) < 2:
+            continue
+        indices, found, _ = map(np.array, zip(*here, strict=True))
+        ranked = _most_plausible(found, tracks.scores[indices])
+        capped += len(ranked) > settings.max_pairs
+        for i, j in ranked[: settings.max_pairs]:
+            (a, box_a, crop_a), (b, box_b, crop_b) = here[i], here[j]
+            union = crops.add(frame, boxes.union(box_a, box_b), a, b)
+            shared = np.array([spans[window], lives[a], lives[b]])
+            span = shared[:, 0].max(), shared[:, 1].min()
+            pairs.append((a, b, *span, crop_a, crop_b, union, background))
+            pairs.append((b, a, *span, crop_b, crop_a, union, background))
+    return crops.regions(np.array(pairs, np.int64).reshape(-1, 8), capped)
+
+
+def _most_plausible(found: Floats, scores: Floats) -> Ints:
+    """Unordered pairs: the large, sure and close ones first."""
+    i, j = np.triu_indices(len(found), 1)
+    reach = np.sqrt(boxes.scale(found[i]) * boxes.scale(found[j]))
+    plausibility = reach * scores[i] * scores[j] / (1 + boxes.gap(found[i], found[j]) / reach) ** 2
+    return np.stack([i, j], axis=1)[np.argsort(-plausibility, kind="stable")]
+
+
+class _Crops:
+    def __init__(self, timeline: Timeline) -> None:
+        self._size = np.array([timeline.width, timeline.height])
+        self._rows: list[tuple[int, ...]] = []
+        self._by_place: dict[tuple[int, ...], int] = {}
+
+    def add(self, frame: int, box: Floats, *tracks: int) -> int:
+        """A union that is just another crop, as with a driver and a car, reuses that crop."""
+        near = np.clip(np.floor(box[:2]), 0, self._size - 1)
+        far = np.clip(np.ceil(box[2:]), near + 1, self._size)
+        place = tuple(map(int, (frame, *near, *far)))
+        role = (Role.BACKGROUND, Role.OBJECT, Role.UNION)[len(tracks)]
+        if role != Role.UNION or place not in self._by_place:
+            self._by_place[place] = len(self._rows)
+            self._rows.append((*place, role, *(*tracks, -1, -1)[:2]))
+        return self._by_place[place]
+
+    def regions(self, pairs: Ints, capped: int) -> Regions:
+        order = np.argsort([row[0] for row in self._rows], kind="stable")
+        rows = np.array(self._rows)[order]
+        return Regions(
+            frames=rows[:, 0],
+            boxes=rows[:, 1:5].astype(np.float32),
+            roles=rows[:, 5],
+            tracks=rows[:, 6:],
+            pair_tracks=pairs[:, :2],
+            pair_spans=pairs[:, 2:4],
+            pair_regions=np.argsort(order)[pairs[:, 4:]],
+            capped_windows=int(capped),
+        )

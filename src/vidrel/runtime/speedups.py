@@ -1,0 +1,34 @@
+"""Changes to a loaded model that make inference faster, or low precision safe."""
+
+from collections.abc import Callable, Collection
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.utils import fuse_conv_bn_weights
+
+
+def fold_batch_norms(model: nn.Module) -> None:
+    """Merge each frozen batch norm into the convolution before it.
+
+    Under autocast these norms work in fp32, and cost more than the convolutions themselves.
+    """
+    for parent in list(model.modules()):
+        norm: Any
+        for (_, conv), (name, norm) in pairwise(list(parent.named_children())):
+            if isinstance(conv, nn.Conv2d) and type(norm).__name__.endswith("FrozenBatchNorm2d"):
+                statistics = (norm.running_mean, norm.running_var, 1e-5, norm.weight, norm.bias)
+                conv.weight, conv.bias = fuse_conv_bn_weights(conv.weight, conv.bias, *statistics)
+                setattr(parent, name, nn.Identity())
+
+
+def keep_in_fp32(model: nn.Module, names: Collection[str], device: str) -> None:
+    """Exempt from autocast the linear layers inside the submodules with these names."""
+    for path, layer in model.named_modules():
+        if isinstance(layer, nn.Linear) and not set(path.split(".")).isdisjoint(names):
+            layer.forward = _without_autocast(layer.forward, device)  # type: ignore[method-assign]
+
+
+def _without_autocast(forward: Callable[..., torch.Tensor], device: str) -> Any:
+    return torch.autocast(device, enabled=False)(lambda values: forward(values.float()))

@@ -1,0 +1,1 @@
+"""What Snakemake runs: one module a rule, and the machinery they share."""

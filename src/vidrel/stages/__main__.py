@@ -1,0 +1,69 @@
+"""The command that every rule runs: `python -m vidrel.stages LOG STEP [ARGUMENT ...]`."""
+
+import logging
+import os
+import sys
+import threading
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+from vidrel.core.errors import RunError
+from vidrel.stages.plan import Plan, weights_output
+from vidrel.store.atomic import write_json
+
+
+def run_step(plan: Plan, words: list[str]) -> None:
+    match words:
+        case ["demo", path]:
+            from vidrel.stages.demo import download_demo
+
+            download_demo(Path(path))
+        case ["weights", role]:
+            from vidrel.runtime.weights import fetch_weights
+            from vidrel.stages.graph import model_names
+
+            weights = fetch_weights(model_names(plan.settings)[role])
+            write_json(Path(weights_output(role)), asdict(weights))
+        case ["tables", target]:
+            from vidrel.stages.tables import write_tables
+
+            write_tables(plan, target)
+        case ["report"]:
+            from vidrel.stages.report import write_report
+
+            write_report(plan)
+        case ["check"]:
+            from vidrel.stages.report import check
+
+            check(plan)
+        case [stage, shard]:
+            from vidrel.stages.shard import run_shard
+
+            run_shard(plan, stage, shard)
+
+
+def _end_with(parent: int) -> None:
+    """A job that outlived a killed Snakemake would race with the next run's."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def main(log_file: str, *words: str) -> None:
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    log = logging.getLogger("vidrel")
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    for handler in (logging.StreamHandler(), logging.FileHandler(log_file, "w", "utf-8")):
+        handler.setFormatter(logging.Formatter(f"[{words[0]}] %(message)s"))
+        log.addHandler(handler)
+    try:
+        run_step(Plan.load(), list(words))
+    except Exception as error:
+        log.error("%s", error, exc_info=not isinstance(error, RunError | OSError))
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

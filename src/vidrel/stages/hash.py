@@ -1,0 +1,19 @@
+"""Fingerprints the content of each file whose size or dates have changed."""
+
+from vidrel.stages.job import Job, Outcomes, Task
+from vidrel.stages.plan import Plan
+from vidrel.store.cache import Entry
+from vidrel.store.digests import file_digest
+from vidrel.video.faults import reading
+
+
+def compute(job: Job) -> Outcomes:
+    def content(task: Task) -> Entry:
+        with reading(task.path):
+            return Entry(file_digest(task.path))
+
+    return job.each(content)
+
+
+def own_inputs(plan: Plan, tasks: list[Task]) -> list[object]:
+    return [(task.video.path, task.video.signature) for task in tasks]

@@ -1,0 +1,65 @@
+"""Writes the HTML report, and ends the run with its summary."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from vidrel.core.errors import RunError
+from vidrel.report.pages import TEMPLATES, VideoRows, index_page, overview, video_page
+from vidrel.report.summary import notes, summary
+from vidrel.stages.plan import DONE, REPORT, Plan
+from vidrel.stages.tables import current_rows
+from vidrel.store.atomic import replacing, write_json, write_text
+from vidrel.store.digests import code_digest, digest, file_digest, files_under
+from vidrel.store.kept import Kept
+from vidrel.store.tables import read_table
+
+PAGES = REPORT.parent / "videos"
+
+
+def write_report(plan: Plan) -> None:
+    videos = read_table(Path("videos.parquet")).to_pandas()
+    look = code_digest("vidrel.report.pages"), [file_digest(f) for f in files_under(TEMPLATES)]
+    folders = {video: PAGES / digest(video)[:16] for video in current_rows()}
+    overviews = {v: _page(kept, folders[v], look) for v, kept in current_rows().items()}
+    for folder in set(PAGES.glob("*")) - set(folders.values()):
+        shutil.rmtree(folder)
+    remarks = notes(videos, overviews, plan.settings)
+    write_text(REPORT, index_page(videos, overviews, remarks))
+    write_text(Path("summary.txt"), summary(videos, overviews, remarks))
+    pages = [REPORT, "summary.txt", *(folder / "index.html" for folder in folders.values())]
+    write_json(DONE / "report.json", list(map(str, pages)))
+
+
+def check(plan: Plan) -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    print(Path("summary.txt").read_text(encoding="utf-8"))
+    print(f"Tables: {Path.cwd()}\nReport: {REPORT.absolute()}", flush=True)
+    videos = read_table(Path("videos.parquet")).to_pandas()
+    failed = videos[videos.status == "failed"]
+    if len(failed):
+        causes = "".join(f"\n  {video.path}: {video.error}" for video in failed.itertuples())
+        raise RunError(
+            f"{len(failed)} of {len(videos)} videos failed; mend or remove them:{causes}"
+        )
+    write_json(DONE / "check.json", [])
+
+
+def _page(kept: Kept, folder: Path, look: object) -> dict:
+    """Writes a video's page if its rows have changed, and returns what the index says of it."""
+    saved = folder / f"{digest(look, list(map(str, kept.files().values())))}.json"
+    if not (saved.exists() and (folder / "index.html").exists()):
+        shutil.rmtree(folder, ignore_errors=True)
+        tables: dict[str, pd.DataFrame] = {
+            name: kept.read(name).to_pandas() for name in VideoRows._fields
+        }
+        rows = VideoRows(**tables)
+        for number, jpeg in enumerate(rows.stills.jpeg):
+            with replacing(folder / f"{number}.jpg") as draft:
+                draft.write_bytes(jpeg)
+        write_text(folder / "index.html", video_page(rows))
+        write_json(saved, overview(rows, str(folder.relative_to(REPORT.parent))))
+    return json.loads(saved.read_bytes())

@@ -1,0 +1,102 @@
+"""One video's cached results as rows of the tables."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+from vidrel.config import Settings
+from vidrel.core.regions import Captions, Regions, Role
+from vidrel.core.relations import Relations
+from vidrel.core.timeline import Timeline
+from vidrel.core.tracks import Labels, TrackSet
+from vidrel.report.stills import Stills
+from vidrel.stages.job import Task
+from vidrel.store.tables import SCHEMAS, make_table
+
+
+def video_rows(task: Task, settings: Settings) -> pa.Table:
+    """Its path is added later, since a file can move."""
+    if task.error:
+        return make_table("videos", {"video": [task.video.id]}, status="failed", error=task.error)
+    timeline = task.read("sample", Timeline)
+    return make_table(
+        "videos",
+        {"video": [task.video.id]},
+        frames=timeline.frames,
+        width=timeline.width,
+        height=timeline.height,
+        fps=round(timeline.fps, 3),
+        status="partial" if timeline.damage else "ok",
+        error=timeline.damage or None,
+        duration_s=timeline.times[-1],
+        shots=len(timeline.shots),
+        capped_windows=task.read("regions", Regions).capped_windows,
+    )
+
+
+def track_rows(task: Task, settings: Settings) -> pa.Table:
+    tracks, labels = task.read("track", TrackSet), task.read("label", Labels)
+    owner = np.repeat(np.arange(len(tracks)), np.diff(tracks.offsets))
+    columns = {
+        "track": tracks.ids[owner],
+        "label": np.array(labels.names, object)[owner],
+        "score": (tracks.scores * labels.scores)[owner],
+        "frame": tracks.frames,
+        "time_s": task.read("sample", Timeline).times[tracks.frames],
+        **dict(zip(("x1", "y1", "x2", "y2"), tracks.boxes.T, strict=True)),
+    }
+    return make_table("tracks", columns, video=task.video.id, track_set=track_set(settings))
+
+
+def caption_rows(task: Task, settings: Settings) -> pa.Table:
+    if "caption" not in task.inputs:
+        return SCHEMAS["captions"].empty_table()
+    captions, regions = task.read("caption", Captions), task.read("regions", Regions)
+    ids, frames = task.read("track", TrackSet).ids, regions.frames[captions.regions]
+    columns = {
+        "frame": frames,
+        "time_s": task.read("sample", Timeline).times[frames],
+        "role": [Role(role).name.lower() for role in regions.roles[captions.regions]],
+        "tracks": [ids[pair[pair >= 0]].tolist() for pair in regions.tracks[captions.regions]],
+        "text": captions.texts,
+    }
+    source = {"track_set": track_set(settings), "model": settings.caption.model}
+    return make_table("captions", columns, video=task.video.id, **source)
+
+
+def relation_rows(task: Task, settings: Settings) -> pa.Table:
+    relations, times = task.read("relate", Relations), task.read("sample", Timeline).times
+    ids = task.read("track", TrackSet).ids
+    names = np.array(task.read("label", Labels).names, object)
+    columns: dict[str, object] = {"predicate": relations.predicates, "score": relations.scores}
+    for role, tracks in zip(("subject", "object"), relations.tracks.T, strict=True):
+        columns |= {f"{role}_track": ids[tracks], role: names[tracks]}
+    for edge, frames in zip(("start", "end"), relations.spans.T, strict=True):
+        columns |= {f"{edge}_frame": frames, f"{edge}_s": times[frames]}
+    source = {"track_set": track_set(settings), "model": settings.relate.model}
+    return make_table("relations", columns, video=task.video.id, **source)
+
+
+def still_rows(task: Task, settings: Settings) -> pa.Table:
+    stills, ids = task.read("stills", Stills), task.read("track", TrackSet).ids
+    columns = {
+        "frame": stills.frames,
+        "time_s": task.read("sample", Timeline).times[stills.frames],
+        "track": np.r_[ids, -1][stills.tracks],
+        "jpeg": stills.pictures(),
+    }
+    return make_table("stills", columns, video=task.video.id)
+
+
+def track_set(settings: Settings) -> str:
+    return "imported" if settings.dataset.tracks else "detected"
+
+
+ROWS: dict[str, Callable[[Task, Settings], pa.Table]] = {
+    "videos": video_rows,
+    "tracks": track_rows,
+    "captions": caption_rows,
+    "relations": relation_rows,
+    "stills": still_rows,
+}

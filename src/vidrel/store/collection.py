@@ -1,0 +1,106 @@
+"""The videos that a results folder remembers, and the ids they keep for good."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import count
+from pathlib import Path
+
+from vidrel.core.errors import RunError
+from vidrel.store.atomic import write_json
+from vidrel.store.digests import files_under, stat_signature
+from vidrel.store.version import FORMAT, check_format
+
+VIDEO_SUFFIXES = frozenset(
+    ".264 .265 .3g2 .3gp .asf .avi .dav .dv .flv .h264 .h265 .hevc .m2ts .m2v .m4v .mkv .mov .mp4 "
+    ".mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv .y4m".split()
+)
+
+
+@dataclass(frozen=True)
+class Video:
+    id: str
+    path: str  # absolute, or relative to the results folder if it lies inside
+    signature: str  # of the file when last seen
+    present: bool = True
+
+
+def load_collection(path: Path) -> list[Video]:
+    if not path.exists():
+        return []
+    stored = json.loads(path.read_bytes())
+    check_format(stored["format"], path)
+    return [Video(**video) for video in stored["videos"]]
+
+
+def save_collection(path: Path, videos: list[Video]) -> None:
+    write_json(path, {"format": FORMAT, "videos": [asdict(video) for video in videos]})
+
+
+def grow(known: list[Video], named: Iterable[Path], out: Path) -> list[Video]:
+    """The known videos as they are now, followed by the new ones among the named paths."""
+    videos = {video.id: _seen(video.id, out / video.path, out, video.signature) for video in known}
+    paths = [out / video.path for video in known]
+    real_paths = {os.path.realpath(path) for path in paths}
+    missing = {_likeness(video): video.id for video in videos.values() if not video.present}
+    new = []
+    for path in _files(named, paths):
+        if (real_path := os.path.realpath(path)) in real_paths:
+            continue
+        real_paths.add(real_path)
+        if moved := missing.pop(_likeness(_seen("", path, out)), None):
+            videos[moved] = _seen(moved, path, out)
+        else:
+            new.append(path)
+
+    # Ids name exported files, and some file systems ignore case.
+    taken = {name.casefold() for name in videos}
+    wanted = Counter(name for path in new for name in set(_short_ids(path)))
+    for path in new:
+        unshared = [name for name in _short_ids(path) if wanted[name] == 1]
+        numbered = (f"{readable(path.stem)}~{number}" for number in count(2))
+        name = next(n for names in (unshared, numbered) for n in names if n.casefold() not in taken)
+        taken.add(name.casefold())
+        videos[name] = _seen(name, path, out)
+    return list(videos.values())
+
+
+def readable(path: Path | str) -> str:
+    """A file name as valid Unicode, which tables and pages need."""
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _files(named: Iterable[Path], known: list[Path]) -> Iterator[Path]:
+    for path in named:
+        files = files_under(path) if path.exists() else []
+        if path.is_dir():
+            files = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
+        if not files and not any(old.is_relative_to(path) for old in known):
+            problem = "holds no video files" if path.exists() else "does not exist"
+            raise RunError(f"{readable(path)} {problem}.")
+        yield from files
+
+
+def _seen(name: str, path: Path, out: Path, last_signature: str = "") -> Video:
+    stored = str(path.relative_to(out) if path.is_relative_to(out) else path)
+    try:
+        return Video(name, stored, stat_signature(path))
+    except (FileNotFoundError, NotADirectoryError):
+        # A new name that leads nowhere is a broken link: it must fail, not pass as deleted.
+        return Video(name, stored, last_signature, present=not last_signature and path.is_symlink())
+    except PermissionError:
+        return Video(name, stored, "no permission")
+
+
+def _likeness(video: Video) -> tuple[str, str]:
+    """What moving a file leaves as it was: its name, size and mtime."""
+    return Path(video.path).name, video.signature.rpartition(":")[0]
+
+
+def _short_ids(path: Path) -> list[str]:
+    names = [path.stem, path.name]
+    if path.parent.name:
+        names[1:] = [f"{path.parent.name}/{path.stem}", path.name]
+    return [readable(name) for name in names]

@@ -1,0 +1,56 @@
+"""Each video's rows of every table, kept in the results folder so that they outlive its file.
+
+Rows name tracks, so they are filed by the tracks they were made from, their *basis*. After a
+change of tracks the older rows stay until newer ones replace them all.
+"""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from vidrel.store.digests import digest
+from vidrel.store.tables import SCHEMAS, read_table, write_table
+
+
+@dataclass(frozen=True)
+class Kept:
+    """The rows of one video on one basis. A file is `TABLE.KEY.parquet`."""
+
+    folder: Path
+
+    @classmethod
+    def on_basis(cls, root: Path, video: str, basis: str) -> "Kept":
+        return cls(root / digest(video) / basis)
+
+    @classmethod
+    def fullest(cls, root: Path, video: str) -> "Kept | None":
+        bases = [cls(folder) for folder in (root / digest(video)).glob("*")]
+        whole = [kept for kept in bases if "videos" in kept.files()]
+        return max(whole, key=lambda k: (len(k.files()), k.folder.stat().st_mtime), default=None)
+
+    def files(self) -> dict[str, Path]:
+        return {path.name.partition(".")[0]: path for path in sorted(self.folder.glob("*.parquet"))}
+
+    def has(self, name: str, key: str) -> bool:
+        return self._path(name, key).exists()
+
+    def read(self, name: str) -> pa.Table:
+        path = self.files().get(name)
+        return read_table(path) if path else SCHEMAS[name].empty_table()
+
+    def write(self, name: str, key: str, table: pa.Table) -> None:
+        write_table(self._path(name, key), name, [table])
+
+    def keep_only(self, keys: dict[str, str]) -> None:
+        """Remove what these rows replace."""
+        for name, key in keys.items():
+            for path in set(self.folder.glob(f"{name}.*")) - {self._path(name, key)}:
+                path.unlink()
+        for other in map(Kept, self.folder.parent.glob("*")):
+            if other != self and other.files().keys() <= self.files().keys():
+                shutil.rmtree(other.folder)
+
+    def _path(self, name: str, key: str) -> Path:
+        return self.folder / f"{name}.{key}.parquet"

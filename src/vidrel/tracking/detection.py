@@ -1,0 +1,53 @@
+"""Frames to Detections: any detector's boxes, in the frame's own pixels and with their looks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from vidrel.core import boxes
+from vidrel.core.arrays import Pixels
+from vidrel.core.tracks import Detections
+from vidrel.tracking.appearance import describe
+from vidrel.tracking.detectors import Detector, Found
+from vidrel.video.crops import resized
+
+SMALLEST_SIDE = 2  # pixels
+
+Columns = tuple[np.ndarray, ...]
+
+
+@dataclass(frozen=True)
+class Frame:
+    index: int
+    pixels: Pixels
+    stretch: float  # how much wider the detector sees it, to make its pixels square
+    prepared: Any
+
+
+@dataclass(frozen=True)
+class FrameDetector:
+    detector: Detector
+
+    def prepare(self, index: int, pixels: Pixels, pixel_aspect: float) -> Frame:
+        height, width = pixels.shape[:2]
+        picture = resized(torch.from_numpy(pixels).permute(2, 0, 1), width * pixel_aspect, height)
+        return Frame(index, pixels, picture.shape[2] / width, self.detector.prepare(picture))
+
+    def __call__(self, frames: Sequence[Frame]) -> list[Columns]:
+        return list(map(_columns, frames, self.detector([frame.prepared for frame in frames])))
+
+    def collect(self, frames: Sequence[Columns]) -> Detections:
+        indices, found, scores, classes, looks = map(np.concatenate, zip(*frames, strict=True))
+        names, confident = self.detector.class_names, self.detector.confident_score
+        return Detections(indices, found, scores, classes, looks, names, confident)
+
+
+def _columns(frame: Frame, found: Found) -> Columns:
+    height, width = frame.pixels.shape[:2]
+    inside = boxes.clip(found.boxes / np.array([frame.stretch, 1] * 2, np.float32), width, height)
+    kept = boxes.size(inside).min(axis=1) >= SMALLEST_SIDE
+    indices, looks = np.full(kept.sum(), frame.index), describe(frame.pixels, inside[kept])
+    return indices, inside[kept], found.scores[kept], found.classes[kept], looks

@@ -1,0 +1,63 @@
+"""Detections to tracks, a shot at a time, so that no track crosses a cut."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from vidrel import config
+from vidrel.core import boxes
+from vidrel.core.arrays import Ints
+from vidrel.core.timeline import Timeline
+from vidrel.core.tracks import Detections, Track, TrackSet
+from vidrel.tracking.cleanup import carry_on, drop_duplicates, smoothed
+from vidrel.tracking.deepsort import link_frames
+from vidrel.tracking.shot import Shot
+from vidrel.tracking.stitch import review, stitch
+
+SPECK = 0.05  # of the frame's scale
+SPECK_SURE_SHARE = 0.6
+
+
+def track_video(detections: Detections, timeline: Timeline, settings: config.Track) -> TrackSet:
+    tracks: list[Track] = []
+    for span in timeline.shots:
+        shot = Shot.of(detections, timeline, span)
+        for chain in _chains(shot, settings):
+            tracks += _tracks(shot, chain, timeline, detections.class_names)
+    tracks.sort(key=lambda track: (track.start, -track.score))
+    numbered = [replace(track, id=number) for number, track in enumerate(tracks, start=1)]
+    return TrackSet.of(numbered, detections.class_names)
+
+
+def _chains(shot: Shot, settings: config.Track) -> list[Ints]:
+    # In a very short shot, most of its length is enough.
+    needed = min(settings.min_duration_s / (shot.step_s or np.inf), 0.6 * len(shot.step_times))
+    chains = link_frames(shot, np.flatnonzero(shot.confident))
+    chains = stitch(shot, chains, settings.max_gap_s)
+    chains = review(shot, chains, settings.max_gap_s)
+    chains = drop_duplicates(shot, [chain for chain in chains if len(chain) > 1 or needed <= 1])
+    chains = stitch(shot, carry_on(shot, chains), settings.max_gap_s)
+    return [chain for chain in drop_duplicates(shot, chains) if _is_real(shot, chain, needed)]
+
+
+def _is_real(shot: Shot, chain: Ints, needed: float) -> bool:
+    """The detector was sure often enough: for a speck, most of the time."""
+    if np.median(boxes.scale(shot.boxes[chain])) < SPECK * shot.frame_scale:
+        needed = max(needed, SPECK_SURE_SHARE * (np.ptp(shot.steps[chain]) + 1))
+    return bool(shot.confident[chain].sum() >= needed)
+
+
+def _tracks(shot: Shot, chain: Ints, timeline: Timeline, names: list[str]) -> Iterator[Track]:
+    """A box on every frame: one track, or more if the camera looked away in between."""
+    evidence = np.bincount(shot.classes[chain], shot.scores[chain])
+    votes = {names[i]: float(evidence[i] / evidence.sum()) for i in np.flatnonzero(evidence)}
+    path = smoothed(shot.times(chain), shot.steady_boxes[chain])
+    # Gaps are filled against the background, so that boxes shake with the camera.
+    steady = Track(0, shot.step_frames[shot.steps[chain]], path, shot.scores[chain].mean(), votes)
+    steady = steady.filled(timeline.times)
+    seen = boxes.shift(steady.boxes, timeline.camera[steady.frames])
+    seen = boxes.clip(seen, timeline.width, timeline.height)
+    for (rows,) in ndimage.find_objects(ndimage.label(boxes.size(seen).min(axis=1) >= 1)[0]):
+        yield replace(steady, frames=steady.frames[rows], boxes=seen[rows])

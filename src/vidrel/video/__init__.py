@@ -1,0 +1,1 @@
+"""Decoding, shot cuts, camera motion and crops."""

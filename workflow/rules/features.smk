@@ -1,0 +1,52 @@
+from vidrel.stages.plan import weights_output
+
+
+rule weights:
+    """Fetch a model. First in line, so that a wrong name stops the run before any long work."""
+    output:
+        weights_output("{role}"),
+    params:
+        stamp=controller.weights_stamp,
+    log:
+        "logs/weights/{role}.log",
+    localrule: True
+    priority: 1
+    conda:
+        ENVIRONMENT
+    shell:
+        JOB + " {log} weights {wildcards.role}"
+
+
+use rule hash_shard as regions_shard with:
+    wildcard_constraints:
+        stage="regions",
+
+
+rule regions:
+    """Windows, pairs, and the distinct crops."""
+    input:
+        controller.outputs("regions"),
+
+
+use rule hash_shard as embed_shard with:
+    wildcard_constraints:
+        stage="embed",
+    threads: lambda wildcards: workflow.cores
+
+
+rule embed:
+    """CLIP features of every crop."""
+    input:
+        controller.outputs("embed"),
+
+
+use rule hash_shard as caption_shard with:
+    wildcard_constraints:
+        stage="caption",
+    threads: lambda wildcards: workflow.cores
+
+
+rule caption:
+    """Captions and their text features."""
+    input:
+        controller.outputs("caption"),

@@ -1,0 +1,80 @@
+from vidrel.stages.plan import DONE, tables_output
+
+
+use rule hash_shard as stills_shard with:
+    wildcard_constraints:
+        stage="stills",
+
+
+rule stills:
+    """The pictures that the report shows."""
+    input:
+        controller.outputs("stills"),
+
+
+rule write_tables:
+    input:
+        controller.tables_inputs,
+    output:
+        tables_output("{target}"),
+    params:
+        stamp=controller.final_stamp,
+    log:
+        "logs/tables/{target}.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        JOB + " {log} tables {wildcards.target}"
+
+
+rule tracks:
+    input:
+        controller.tables_files("tracks"),
+
+
+rule captions:
+    input:
+        controller.tables_files("captions"),
+
+
+rule relations:
+    input:
+        controller.tables_files("relations"),
+
+
+rule tables:
+    input:
+        controller.tables_files("tables"),
+
+
+rule report:
+    input:
+        rules.tables.input,
+    output:
+        f"{DONE}/report.json",
+    params:
+        stamp=controller.final_stamp,
+    log:
+        "logs/report.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        JOB + " {log} report"
+
+
+rule check:
+    """Print the summary, and fail if any video did."""
+    input:
+        rules.report.input,
+        rules.report.output,
+    output:
+        f"{DONE}/check.json",
+    params:
+        stamp=controller.final_stamp,
+    log:
+        "logs/check.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        JOB + " {log} check"
