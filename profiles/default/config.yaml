@@ -1,5 +1,3 @@
 # With these two the same command goes on after `kill -9`. vidrel holds its own lock.
 nolock: true
 rerun-incomplete: true
-# Each job reports on itself.
-quiet: [rules, progress, host]

@@ -78,7 +78,7 @@ class Detect(Section):
 
 class Track(Section):
     max_gap_s: PositiveFloat = 3
-    min_duration_s: float = Field(0.4, ge=0)
+    min_duration_s: float = Field(default=0.4, ge=0)
 
 
 class Regions(Section):
@@ -102,7 +102,7 @@ class Caption(Section):
     model: Model = "HuggingFaceTB/SmolVLM-256M-Instruct"
     prompt: str | None = None
     max_tokens: PositiveInt = 32
-    every_s: float = Field(10, ge=0)
+    every_s: float = Field(default=10, ge=0)
 
 
 class Relate(Section):
@@ -129,7 +129,7 @@ class Settings(Section):
     videos: Annotated[list[Location], BeforeValidator(_listed)] = []
     out: Location = Path("results")
     objects: Names = []
-    predicates: Names = Field(DEFAULT_PREDICATES.split(", "), min_length=1)
+    predicates: Names = Field(default=DEFAULT_PREDICATES.split(", "), min_length=1)
     sample: Sample = Sample()
     detect: Detect = Detect()
     track: Track = Track()

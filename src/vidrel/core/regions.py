@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-import numpy as np
-
 from vidrel.core.arrays import Floats, Ints
-from vidrel.core.boxes import area
+from vidrel.core.boxes import scale
 
 
 class Role(IntEnum):
@@ -23,16 +21,17 @@ class Regions:
     boxes: Floats  # whole pixels, inside the frame
     roles: Ints
     tracks: Ints  # [regions, 2] positions in the TrackSet, padded with -1
+    clarity: Floats  # up to 1: its tracks were detected there, and others hide little of them
     pair_tracks: Ints  # [pairs, 2] subject and object
     pair_spans: Ints  # [pairs, 2] the frames of one window that both tracks are in
     pair_regions: Ints  # [pairs, 4] subject, object, union, background
     capped_windows: int  # how many had more pairs than were kept
 
     def typical(self, rows: Ints) -> int:
-        """Of these views of one thing, a good one: the middle in time of the larger ones."""
-        areas = area(self.boxes[rows])
-        larger = rows[areas >= np.median(areas)]
-        return int(larger[len(larger) // 2])
+        """Of these views of one thing, a good one: the middle in time of the large, clear ones."""
+        worth = scale(self.boxes[rows]) * self.clarity[rows]
+        good = rows[worth >= 0.85 * worth.max()]
+        return int(good[len(good) // 2])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""Detections, the tracks made of them, and the tracks' labels."""
+"""Tracks and their labels."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,23 +9,11 @@ from vidrel.core.arrays import Floats, Ints, interpolate_rows
 
 
 @dataclass(frozen=True)
-class Detections:
-    """One row a box, in frame order."""
-
-    frames: Ints
-    boxes: Floats
-    scores: Floats
-    classes: Ints  # into class_names
-    appearance: Floats  # unit vectors
-    class_names: list[str]
-    confident_score: float  # detectors differ in what counts as a high score
-
-
-@dataclass(frozen=True)
 class Track:
     id: int
     frames: Ints  # increasing; an imported track may have gaps
     boxes: Floats
+    seen: Floats  # for each frame, from 1 where the object was detected to 0 where it was missed
     score: float
     votes: dict[str, float]  # the share of the detector's evidence for each class; may be empty
 
@@ -41,14 +29,15 @@ class Track:
         """The box on each frame, or on the track's next frame where it has none."""
         return self.boxes[np.minimum(np.searchsorted(self.frames, frames), len(self.frames) - 1)]
 
-    def filled(self, times: Floats, max_gap_s: float = np.inf) -> "Track":
+    def filled(self, times: Floats, max_gap_s: float) -> "Track":
         """With an interpolated box on every frame of each gap up to `max_gap_s` long."""
         every = np.arange(self.start, self.end)
         after = np.searchsorted(self.frames, every)
         gaps = np.diff(times[self.frames], prepend=0)
         frames = every[(self.frames[after] == every) | (gaps[after] <= max_gap_s)]
         boxes = interpolate_rows(times[frames], times[self.frames], self.boxes)
-        return Track(self.id, frames, boxes, self.score, self.votes)
+        seen = np.interp(times[frames], times[self.frames], self.seen)
+        return replace(self, frames=frames, boxes=boxes, seen=seen)
 
 
 @dataclass(frozen=True)
@@ -56,9 +45,10 @@ class TrackSet:
     """A video's tracks as flat arrays. Other records name a track by its position here."""
 
     ids: Ints
-    offsets: Ints  # [tracks + 1] into frames and boxes
+    offsets: Ints  # [tracks + 1] into frames, boxes and seen
     frames: Ints
     boxes: Floats
+    seen: Floats
     scores: Floats
     votes: Floats  # [tracks, classes]
     class_names: list[str]  # everything the detector knows, found or not
@@ -72,6 +62,7 @@ class TrackSet:
             offsets=np.cumsum([0, *(len(track.frames) for track in tracks)]),
             frames=np.concatenate([np.zeros(0, np.int64), *(track.frames for track in tracks)]),
             boxes=np.concatenate([np.zeros((0, 4)), *(t.boxes for t in tracks)], dtype=np.float32),
+            seen=np.concatenate([[], *(track.seen for track in tracks)], dtype=np.float16),
             scores=np.array([track.score for track in tracks], np.float32),
             votes=np.array(votes, np.float32).reshape(len(tracks), len(names)),
             class_names=names,
@@ -84,8 +75,8 @@ class TrackSet:
         rows = slice(self.offsets[index], self.offsets[index + 1])
         shares = self.votes[index]
         votes = {self.class_names[i]: float(shares[i]) for i in np.flatnonzero(shares)}
-        score = float(self.scores[index])
-        return Track(int(self.ids[index]), self.frames[rows], self.boxes[rows], score, votes)
+        columns = self.frames[rows], self.boxes[rows], self.seen[rows]
+        return Track(int(self.ids[index]), *columns, float(self.scores[index]), votes)
 
     def __iter__(self) -> Iterator[Track]:
         return (self[index] for index in range(len(self)))

@@ -53,7 +53,8 @@ class TrackRows:
             labels = Counter(row.label for row in rows if row.label)
             votes = {label: count / labels.total() for label, count in labels.items()}
             score = float(np.clip(np.mean(scores or [1]), 0, 1))
-            track = Track(int(ids[members[0]]), frames[members], found[members], score, votes)
+            columns = frames[members], found[members], np.ones(len(members))
+            track = Track(int(ids[members[0]]), *columns, score, votes)
             tracks.append(track.filled(timeline.times, max_gap_s))
         return TrackSet.of(tracks)
 
@@ -85,6 +86,6 @@ class TrackRows:
                 f"{timeline.width}x{timeline.height}; is it for another video or size?",
             )
 
-    def _refuse(self, wrong: Bools, problem: str) -> None:
+    def _refuse(self, wrong: Bools | np.bool_, problem: str) -> None:
         if wrong.any():
             raise VideoError(f"{self.path}, {self.rows[wrong.argmax()].place}: {problem}")

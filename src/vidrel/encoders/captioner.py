@@ -12,6 +12,7 @@ from vidrel.runtime.pretrained import load_pretrained
 from vidrel.runtime.weights import Weights, loading
 
 INSTRUCTION = "Describe the image in one short sentence."
+OPENING = "A"  # begins the answer, which otherwise starts with "In this image, there is"
 SIDE = 512  # of the squares that crops are fitted into; each model resizes from there
 
 
@@ -25,12 +26,16 @@ class Captioner:
         self._model, self._device = model.to(device.name), device
         self._max_tokens = settings.max_tokens
         self._prompt = settings.prompt or ""
+        self._opening = ""
         self._options: dict[str, object] = {}
 
         if self._processor.chat_template:
             text = {"type": "text", "text": settings.prompt or INSTRUCTION}
             turn = {"role": "user", "content": [{"type": "image"}, text]}
             self._prompt = self._processor.apply_chat_template([turn], add_generation_prompt=True)
+            self._opening = "" if settings.prompt else OPENING
+            if self._opening:
+                self._prompt += ("" if self._prompt[-1].isspace() else " ") + self._opening
         if hasattr(self._processor, "num_query_tokens"):
             # Unless it knows their number, BLIP-2's processor leaves out the image's tokens,
             # and the model then writes a caption without seeing the image.
@@ -53,7 +58,7 @@ class Captioner:
         if torch.equal(tokens[:, : prompt.shape[1]], prompt):  # decoder-only models echo it
             tokens = tokens[:, prompt.shape[1] :]
         texts = self._processor.batch_decode(tokens, skip_special_tokens=True)
-        return [first_sentence(text) for text in texts]
+        return [first_sentence(self._opening + text) for text in texts]
 
 
 def first_sentence(text: str) -> str:

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from vidrel.core import boxes
 from vidrel.core.arrays import Ints, groups
 from vidrel.core.regions import Regions, Role
 from vidrel.core.timeline import Timeline
 
 UNIONS_A_PERIOD = 3
+LEGIBLE_SCALE = 36  # pixels; a captioner shown a smaller crop makes things up
 
 
 def regions_to_caption(regions: Regions, timeline: Timeline, every_s: float) -> Ints:
@@ -26,7 +28,8 @@ def regions_to_caption(regions: Regions, timeline: Timeline, every_s: float) -> 
         unions.sort(key=lambda rows: -(1 / (1 + _rank_among_unions(regions, rows))).sum())
         others = [rows for rows in views if regions.roles[rows[0]] != Role.UNION]
         chosen += [regions.typical(rows) for rows in others + unions[:UNIONS_A_PERIOD]]
-    return np.sort(chosen)
+    legible = min(LEGIBLE_SCALE, (timeline.width * timeline.height) ** 0.5 / 10)
+    return np.sort(np.compress(boxes.scale(regions.boxes[chosen]) >= legible, chosen))
 
 
 def _rank_among_unions(regions: Regions, rows: Ints) -> Ints:

@@ -32,34 +32,36 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
     spans = np.array(list(windows(timeline, settings)))
     middles = (spans.sum(axis=1) - 1) // 2
     crops = _Crops(timeline)
-    present: dict[int, list[tuple[int, Floats, int]]] = defaultdict(list)
+    present: dict[int, list[tuple[int, Floats, float]]] = defaultdict(list)
     for index, track in enumerate(tracks):
         during = np.arange(*np.searchsorted(middles, [track.start, track.end]))
         during = during[np.isin(middles[during], track.frames)]
-        for window, box in zip(during, track.boxes_at(middles[during]), strict=True):
-            present[window].append((index, box, crops.add(middles[window], box, index)))
+        rows = np.searchsorted(track.frames, middles[during])
+        for window, row in zip(during.tolist(), rows, strict=True):
+            present[window].append((index, track.boxes[row], track.seen[row]))
         if len(during) == 0:
-            middle = len(track.frames) // 2
-            crops.add(track.frames[middle], track.boxes[middle], index)
+            row = track.seen.argmax()
+            crops.add(track.frames[row], track.boxes[row], 1, index)
 
     lives = np.array([(track.start, track.end) for track in tracks])
-
     pairs, capped = [], 0
     for window, frame in enumerate(middles):
-        background = crops.add(frame, np.array([0, 0, timeline.width, timeline.height]))
-        here = present[window]
-        if len(here) < 2:
+        background = crops.add(frame, np.array([0, 0, timeline.width, timeline.height]), 1)
+        if not present[window]:
             continue
-        indices, found, _ = map(np.array, zip(*here, strict=True))
-        ranked = _most_plausible(found, tracks.scores[indices])
+        here, found, seen = map(np.array, zip(*present[window], strict=True))
+        hidden = boxes.covered(found[:, None], found) - np.eye(len(found))
+        clarity = np.maximum(seen, 0.1) * (1 - hidden.max(axis=1) / 2)
+        own = [crops.add(frame, *view) for view in zip(found, clarity, here, strict=True)]
+        ranked = _most_plausible(found, tracks.scores[here])
         capped += len(ranked) > settings.max_pairs
         for i, j in ranked[: settings.max_pairs]:
-            (a, box_a, crop_a), (b, box_b, crop_b) = here[i], here[j]
-            union = crops.add(frame, boxes.union(box_a, box_b), a, b)
-            shared = np.array([spans[window], lives[a], lives[b]])
+            both = boxes.union(found[i], found[j])
+            union = crops.add(frame, both, max(min(seen[i], seen[j]), 0.1), here[i], here[j])
+            shared = np.array([spans[window], lives[here[i]], lives[here[j]]])
             span = shared[:, 0].max(), shared[:, 1].min()
-            pairs.append((a, b, *span, crop_a, crop_b, union, background))
-            pairs.append((b, a, *span, crop_b, crop_a, union, background))
+            for a, b in ((i, j), (j, i)):
+                pairs.append((here[a], here[b], *span, own[a], own[b], union, background))
     return crops.regions(np.array(pairs, np.int64).reshape(-1, 8), capped)
 
 
@@ -75,9 +77,10 @@ class _Crops:
     def __init__(self, timeline: Timeline) -> None:
         self._size = np.array([timeline.width, timeline.height])
         self._rows: list[tuple[int, ...]] = []
+        self._clarity: list[float] = []
         self._by_place: dict[tuple[int, ...], int] = {}
 
-    def add(self, frame: int, box: Floats, *tracks: int) -> int:
+    def add(self, frame: int, box: Floats, clarity: float, *tracks: int) -> int:
         """A union that is just another crop, as with a driver and a car, reuses that crop."""
         near = np.clip(np.floor(box[:2]), 0, self._size - 1)
         far = np.clip(np.ceil(box[2:]), near + 1, self._size)
@@ -85,6 +88,7 @@ class _Crops:
         role = (Role.BACKGROUND, Role.OBJECT, Role.UNION)[len(tracks)]
         if role != Role.UNION or place not in self._by_place:
             self._by_place[place] = len(self._rows)
+            self._clarity.append(clarity)
             self._rows.append((*place, role, *(*tracks, -1, -1)[:2]))
         return self._by_place[place]
 
@@ -96,6 +100,7 @@ class _Crops:
             boxes=rows[:, 1:5].astype(np.float32),
             roles=rows[:, 5],
             tracks=rows[:, 6:],
+            clarity=np.array(self._clarity, np.float32)[order],
             pair_tracks=pairs[:, :2],
             pair_spans=pairs[:, 2:4],
             pair_regions=np.argsort(order)[pairs[:, 4:]],

@@ -35,7 +35,7 @@ class Scene:
         """
         spans = self.regions.pair_spans
         frames = np.linspace(spans[:, 0], spans[:, 1] - 1, samples, axis=1).round().astype(int)
-        paths = np.zeros((len(spans), 2, samples, 4))
+        paths: Floats = np.zeros((len(spans), 2, samples, 4))
         for role, tracks in enumerate(self.regions.pair_tracks.T):
             for rows in groups(tracks):
                 paths[rows, role] = self.tracks[tracks[rows[0]]].boxes_at(frames[rows])

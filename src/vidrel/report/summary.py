@@ -17,8 +17,8 @@ def notes(videos: pd.DataFrame, overviews: dict[str, Row], settings: Settings) -
     found = [f"{video.path} is partial ({video.error})." for video in partial.itertuples()]
     if len(capped := videos[videos.capped_windows > 0]):
         found.append(
-            f"{int(capped.capped_windows.sum())} windows in {_count(len(capped), 'video')} had more "
-            "pairs than regions.max_pairs; the largest and closest were kept."
+            f"{int(capped.capped_windows.sum())} windows in {_count(len(capped), 'video')} had "
+            "more pairs than regions.max_pairs; the largest and closest were kept."
         )
     if gone := int((~videos.source_exists).sum()):
         found.append(f"The files of {_count(gone, 'video')} are gone; their last results are kept.")

@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import logging
 import os
 import shlex
 import sys
@@ -10,6 +11,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+from snakemake.logging import logger
 
 from vidrel.config import Settings, load_settings, read_config
 from vidrel.core.errors import RunError
@@ -20,8 +23,11 @@ from vidrel.store.collection import grow, load_collection, save_collection
 from vidrel.store.digests import code_digest, digest, files_under, stat_signature
 
 COLLECTION = STATE / "collection.json"
+PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+# glibc otherwise hands every large tensor back to the system, which costs a model 5-15%.
+KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**30} MALLOC_TRIM_THRESHOLD_={2**31}"
 # `exec` makes Snakemake the job's parent, so that the job can tell when it has been killed.
-JOB = f"exec {shlex.quote(sys.executable)} -m vidrel.stages".replace("{", "{{").replace("}", "}}")
+JOB = f"{KEEP_MEMORY} exec {PYTHON} -m vidrel.stages"
 
 
 def workflow_settings(defaults: Path, overrides: Mapping[str, Any]) -> Settings:
@@ -52,6 +58,7 @@ class Controller:
             raise SystemExit(f"vidrel: another run is working in {Path.cwd()}.") from None
         save_collection(COLLECTION, [video for video in self.plan.videos if video != DEMO])
         self.plan.save()
+        logger.addFilter(_is_news)
 
     def outputs(self, *stages: str) -> list[str]:
         """With all upstream ones: else a failed job and a repeat could leave stale results."""
@@ -123,6 +130,17 @@ def _forced(workflow: Any, stages: Iterable[str]) -> list[str]:
         return []
     rules = {*dag.forcerun, *(dag.targets if dag.forcetargets else ())}
     return [name for name in stages if dag.forceall or rules & {name, f"{name}_shard"}]
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Jobs report on themselves, and Snakemake's `--quiet rules` would hide their errors too."""
+    routine = str(getattr(record, "event", "")) in (
+        "job_info",
+        "job_started",
+        "job_finished",
+        "progress",
+    )
+    return logger.isEnabledFor(logging.DEBUG) or not (routine or "Select jobs" in str(record.msg))
 
 
 def _forget_deleted_outputs() -> None:

@@ -31,7 +31,7 @@ def stage_graph(settings: Settings) -> dict[str, Stage]:
         "regions": Stage("regions", ("sample", "track"), s.regions.model_dump()),
         "embed": Stage("embed", ("hash", "sample", "regions"), precision, ("clip",)),
         "caption": Stage("caption", ("hash", "sample", "regions"), caption, ("caption", "clip")),
-        "label": Stage("label", labelled, (s.objects, precision), ("clip",)),
+        "label": Stage("label", labelled, (s.objects, not s.dataset.tracks, precision), ("clip",)),
         "relate": Stage("relate", ("sample", *labelled, "label"), relate, ("clip",)),
         "stills": Stage("stills", ("hash", "sample", "regions")),
     }

@@ -7,11 +7,13 @@ from vidrel.tracking.labels import label_tracks
 
 
 def compute(job: Job) -> Outcomes:
-    clip = Clip(job.weights("clip"), Device.choose(job.settings.runtime), text_only=True)
+    settings = job.settings
+    clip = Clip(job.weights("clip"), Device.choose(settings.runtime), text_only=True)
 
     def labels(task: Task) -> Labels:
         tracks, regions = task.read("track", TrackSet), task.read("regions", Regions)
         features = task.read("embed", Features)
-        return label_tracks(tracks, regions, features, job.settings.objects, clip.texts)
+        overrule = not settings.dataset.tracks  # an imported label is the user's own word
+        return label_tracks(tracks, regions, features, settings.objects, clip.texts, overrule)
 
     return job.each(labels)

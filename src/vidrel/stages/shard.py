@@ -91,4 +91,4 @@ class _Progress(tqdm):
         )
 
     def advance(self, videos: float) -> None:
-        self.update(max(0, min(videos, self.total - self.n)))
+        self.update(max(0, min(videos, (self.total or 0) - self.n)))

@@ -1,5 +1,6 @@
+from vidrel.core.detections import Detections
 from vidrel.core.timeline import Timeline
-from vidrel.core.tracks import Detections, TrackSet
+from vidrel.core.tracks import TrackSet
 from vidrel.stages.job import Job, Outcomes, Task
 from vidrel.tracking.tracker import track_video
 

@@ -13,10 +13,10 @@ from vidrel.store.atomic import write_json
 from vidrel.store.digests import files_under, stat_signature
 from vidrel.store.version import FORMAT, check_format
 
-VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3g2 .3gp .asf .avi .dav .dv .flv .h264 .h265 .hevc .m2ts .m2v .m4v .mkv .mov .mp4 "
-    ".mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv .y4m".split()
-)
+VIDEO_SUFFIXES = """
+.264 .265 .3g2 .3gp .asf .avi .dav .dv .flv .h264 .h265 .hevc .m2ts .m2v .m4v .mkv .mov .mp4 .mpeg
+.mpg .mts .mxf .ogv .ts .vob .webm .wmv .y4m
+""".split()
 
 
 @dataclass(frozen=True)

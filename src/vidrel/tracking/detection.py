@@ -9,7 +9,7 @@ import torch
 
 from vidrel.core import boxes
 from vidrel.core.arrays import Pixels
-from vidrel.core.tracks import Detections
+from vidrel.core.detections import Detections
 from vidrel.tracking.appearance import describe
 from vidrel.tracking.detectors import Detector, Found
 from vidrel.video.crops import resized
@@ -47,7 +47,9 @@ class FrameDetector:
 
 def _columns(frame: Frame, found: Found) -> Columns:
     height, width = frame.pixels.shape[:2]
-    inside = boxes.clip(found.boxes / np.array([frame.stretch, 1] * 2, np.float32), width, height)
+    inside = boxes.clip(
+        np.divide(found.boxes, [frame.stretch, 1] * 2, dtype=np.float32), width, height
+    )
     kept = boxes.size(inside).min(axis=1) >= SMALLEST_SIDE
     indices, looks = np.full(kept.sum(), frame.index), describe(frame.pixels, inside[kept])
     return indices, inside[kept], found.scores[kept], found.classes[kept], looks

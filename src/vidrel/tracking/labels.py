@@ -1,15 +1,106 @@
-"""One label a track: OpenVidVRD's eq. 1, together with the detector's evidence."""
+"""One label a track: OpenVidVRD's eq. 1, with the detector's evidence as the prior.
 
-from collections.abc import Callable, Sequence
+The candidates are the user's names and the detector's classes, so a track that fits none of the
+names keeps what the detector called it.
+"""
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import softmax
 
-from vidrel.core.arrays import Floats, unit
-from vidrel.core.names import spoken, with_article
+from vidrel.core import boxes
+from vidrel.core.arrays import Floats, Ints, groups, unit
+from vidrel.core.names import TextEncoder, spoken, with_article
 from vidrel.core.regions import Features, Regions, Role
 from vidrel.core.tracks import Labels, TrackSet
 
+CLIP_SCALE = 100.0  # 1 / τ
+TEMPLATES = ("a photo", "a close-up photo", "a blurry photo", "a low resolution photo")
+SHARP_SCALE = 96  # pixels; CLIP's word counts for less on smaller crops
+OVERRULE = 6.5  # how many logits CLIP needs to choose against the detector
+KINSHIP = 8.0  # how sharply a new name is tied to its nearest classes
+PREFERENCE = 2.0  # logits that a name gets over the class that it is a synonym of
 
-def label_tracks(tracks, regions, features, objects, encode_texts):
-    return Labels([max(t.votes, key=t.votes.get) for t in tracks], np.ones(len(tracks)))
+# COCO's classes: the yardstick of what a name means, and the labels of tracks that came with none.
+COMMON_OBJECTS = """
+person bicycle car motorcycle airplane bus train truck boat traffic_light fire_hydrant stop_sign
+parking_meter bench bird cat dog horse sheep cow elephant bear zebra giraffe backpack umbrella
+handbag tie suitcase frisbee skis snowboard sports_ball kite baseball_bat baseball_glove skateboard
+surfboard tennis_racket bottle wine_glass cup fork knife spoon bowl banana apple sandwich orange
+broccoli carrot hot_dog pizza donut cake chair couch potted_plant bed dining_table toilet tv laptop
+mouse remote keyboard cell_phone microwave oven toaster sink refrigerator book clock vase scissors
+teddy_bear hair_drier toothbrush
+""".split()
+
+
+def label_tracks(
+    tracks: TrackSet,
+    regions: Regions,
+    features: Features,
+    objects: Sequence[str],
+    encode: TextEncoder,
+    overrule: bool = True,
+) -> Labels:
+    """Without `overrule`, a track's class gives way only to one of the `objects`."""
+    if len(tracks) == 0:
+        return Labels([], np.zeros(0, np.float32))
+    common = list(map(spoken, COMMON_OBJECTS))
+    voted = [name for track in tracks for name in track.votes]
+    classes = list(dict.fromkeys([*common, *map(spoken, voted)]))
+    spelling = {spoken(name): name for name in [*common, *voted, *objects]}
+    names = list(spelling)  # the classes come first
+    texts = unit(
+        np.sum([encode([f"{t} of {with_article(n)}." for n in names]) for t in TEMPLATES], 0)
+    )
+
+    votes = np.zeros((len(tracks), len(classes)))
+    for row, track in zip(votes, tracks, strict=True):
+        np.add.at(
+            row, [classes.index(spoken(name)) for name in track.votes], [*track.votes.values()]
+        )
+    asked = np.isin(names, list(map(spoken, objects)))
+    possible = asked | (overrule & np.isin(names, list(map(spoken, tracks.class_names))))
+    prior = votes @ _support(texts, len(classes), asked) + np.exp(-OVERRULE) * possible
+    prior[~votes.any(axis=1)] = np.exp(PREFERENCE * asked)
+
+    looks, sharpness = _looks(len(tracks), regions, features)
+    logits = CLIP_SCALE * sharpness[:, None] * looks @ texts.T + np.log(prior + 1e-30)
+    _separate(logits, votes.argmax(axis=1), asked, regions)
+    best = logits.argmax(axis=1)
+    scores = softmax(logits, axis=1).max(axis=1).astype(np.float32)
+    return Labels([spelling[names[index]] for index in best], scores)
+
+
+def _support(texts: Floats, classes: int, asked: np.ndarray) -> Floats:
+    """[classes, names]: what a vote for a class says for a name, as `horse` does for `pony`."""
+    centred = unit(texts - texts[: len(COMMON_OBJECTS)].mean(axis=0))
+    likeness = centred[:classes] @ centred.T
+    nearest = likeness.max(axis=0)
+    support = np.exp(KINSHIP * (likeness - nearest))
+    support[:, :classes] = np.eye(classes)
+    return support * np.exp(PREFERENCE * nearest * asked)
+
+
+def _looks(count: int, regions: Regions, features: Features) -> tuple[Floats, Floats]:
+    """Each track's features, mostly from its clear views, and how far they can be trusted."""
+    looks, scales = np.zeros((count, features.vectors.shape[1])), np.zeros(count)
+    objects = np.flatnonzero(regions.roles == Role.OBJECT)
+    for rows in (objects[group] for group in groups(regions.tracks[objects, 0])):
+        track, weights = regions.tracks[rows[0], 0], regions.clarity[rows]
+        looks[track] = weights @ features.vectors[rows]
+        scales[track] = np.average(boxes.scale(regions.boxes[rows]), weights=weights)
+    return unit(looks), np.minimum(scales / SHARP_SCALE, 1)
+
+
+def _separate(logits: Floats, kinds: Ints, asked: np.ndarray, regions: Regions) -> None:
+    """The crops of a rider and a horse both show a "show jumper", but they are different kinds.
+
+    Where such overlapping tracks want one name, the one with a good second choice gives it up.
+    """
+    first, second = (regions.boxes[rows] for rows in regions.pair_regions[:, :2].T)
+    for pair in np.unique(regions.pair_tracks[boxes.covered(first, second) > 0.25], axis=0):
+        name, other = logits[pair].argmax(axis=1)
+        if name == other and asked[name] and name not in kinds[pair] and np.ptp(kinds[pair]):
+            leads = np.diff(np.sort(logits[pair], axis=1)[:, -2:])[:, 0]
+            logits[pair[leads.argmin()], name] = -np.inf

@@ -6,8 +6,8 @@ import numpy as np
 
 from vidrel.core import boxes
 from vidrel.core.arrays import Bools, Floats, Ints, groups
+from vidrel.core.detections import Detections
 from vidrel.core.timeline import Timeline
-from vidrel.core.tracks import Detections
 
 DUPLICATE_IOU = 0.7
 DUPLICATE_IOU_ACROSS_CLASSES = 0.85  # a rider and a bicycle overlap a good deal too

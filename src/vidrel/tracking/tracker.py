@@ -8,9 +8,10 @@ from scipy import ndimage
 
 from vidrel import config
 from vidrel.core import boxes
-from vidrel.core.arrays import Ints
+from vidrel.core.arrays import Ints, interpolate_rows
+from vidrel.core.detections import Detections
 from vidrel.core.timeline import Timeline
-from vidrel.core.tracks import Detections, Track, TrackSet
+from vidrel.core.tracks import Track, TrackSet
 from vidrel.tracking.cleanup import carry_on, drop_duplicates, smoothed
 from vidrel.tracking.deepsort import link_frames
 from vidrel.tracking.shot import Shot
@@ -53,11 +54,14 @@ def _tracks(shot: Shot, chain: Ints, timeline: Timeline, names: list[str]) -> It
     """A box on every frame: one track, or more if the camera looked away in between."""
     evidence = np.bincount(shot.classes[chain], shot.scores[chain])
     votes = {names[i]: float(evidence[i] / evidence.sum()) for i in np.flatnonzero(evidence)}
-    path = smoothed(shot.times(chain), shot.steady_boxes[chain])
+    frames = np.arange(*shot.step_frames[shot.steps[chain[[0, -1]]]] + (0, 1))
+    times = timeline.times[frames]
     # Gaps are filled against the background, so that boxes shake with the camera.
-    steady = Track(0, shot.step_frames[shot.steps[chain]], path, shot.scores[chain].mean(), votes)
-    steady = steady.filled(timeline.times)
-    seen = boxes.shift(steady.boxes, timeline.camera[steady.frames])
-    seen = boxes.clip(seen, timeline.width, timeline.height)
-    for (rows,) in ndimage.find_objects(ndimage.label(boxes.size(seen).min(axis=1) >= 1)[0]):
-        yield replace(steady, frames=steady.frames[rows], boxes=seen[rows])
+    steady = smoothed(shot.times(chain), shot.steady_boxes[chain])
+    path = boxes.shift(interpolate_rows(times, shot.times(chain), steady), timeline.camera[frames])
+    path = boxes.clip(path, timeline.width, timeline.height)
+    steps = np.arange(shot.steps[chain[0]], shot.steps[chain[-1]] + 1)
+    seen = np.interp(times, shot.step_times[steps], np.isin(steps, shot.steps[chain]))
+    for (rows,) in ndimage.find_objects(ndimage.label(boxes.size(path).min(axis=1) >= 1)[0]):
+        if seen[rows].max() == 1:
+            yield Track(0, frames[rows], path[rows], seen[rows], shot.scores[chain].mean(), votes)
