@@ -4,8 +4,8 @@ videos: []            # files or folders to add to the collection; with none at 
 out: results          # the results folder
 objects: []           # names for the objects; what fits none of them keeps the detector's name
 predicates:           # the relations to look for, in any words
-  [ride, sit on, hold, push, watch, talk to, play with, chase, follow, walk with, move toward,
-   move away from, move past, next to, in front of, behind, above, beneath]
+  [ride, sit on, hold, push, chase, follow, walk with, move toward, move away from, move past,
+   next to, in front of, behind, above, beneath]
 
 sample:
   fps: 6              # frames a second that the detector looks at

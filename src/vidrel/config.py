@@ -23,7 +23,7 @@ from vidrel.core.errors import RunError
 from vidrel.core.names import spoken
 
 DEFAULT_PREDICATES = (
-    "ride, sit on, hold, push, watch, talk to, play with, chase, follow, walk with, "
+    "ride, sit on, hold, push, chase, follow, walk with, "
     "move toward, move away from, move past, next to, in front of, behind, above, beneath"
 )
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from vidrel.core import boxes
-from vidrel.core.arrays import Ints, groups
+from vidrel.core.arrays import Floats, Ints, groups
 from vidrel.core.regions import Regions, Role
 from vidrel.core.timeline import Timeline
 
 UNIONS_A_PERIOD = 3
+CONTEXT = 0.15  # of a crop's scale, on each side: a rider alone might be on anything
 LEGIBLE_SCALE = 36  # pixels; a captioner shown a smaller crop makes things up
 
 
@@ -30,6 +31,11 @@ def regions_to_caption(regions: Regions, timeline: Timeline, every_s: float) -> 
         chosen += [regions.typical(rows) for rows in others + unions[:UNIONS_A_PERIOD]]
     legible = min(LEGIBLE_SCALE, (timeline.width * timeline.height) ** 0.5 / 10)
     return np.sort(np.compress(boxes.scale(regions.boxes[chosen]) >= legible, chosen))
+
+
+def with_context(crops: Floats, timeline: Timeline) -> Floats:
+    margin = np.round(CONTEXT * boxes.scale(crops))[:, None] * np.array([-1, -1, 1, 1])
+    return boxes.clip(crops + margin, timeline.width, timeline.height)
 
 
 def _rank_among_unions(regions: Regions, rows: Ints) -> Ints:

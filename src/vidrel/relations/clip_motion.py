@@ -48,6 +48,8 @@ AGENTS = ["a person", "a man", "a woman", "a child", "an animal", "a dog", "a ho
 THINGS = ["an object", "a vehicle", "a car", "a bicycle", "furniture", "a bag", "a container"]
 CLIP_SCALE = 100.0  # 1 / τ
 POSITION_WEIGHT = 0.6  # what merely is so ranks below what happens
+VAGUE_CUES = {"near", "touch", "moving", "still"}  # true of most pairs
+VAGUE_DOUBT = 2.0  # logits more that CLIP must give when the boxes say no more than that
 SAMPLES = 5
 
 
@@ -70,7 +72,8 @@ class ClipMotion:
             if not is_action:
                 scores[:, column] *= POSITION_WEIGHT
                 continue
-            scores[:, column] *= agency[:, 0] * seen[:, column]
+            doubt = 0 if asked - VAGUE_CUES else VAGUE_DOUBT
+            scores[:, column] *= agency[:, 0] * expit(seen[:, column] - doubt)
             if "hold" in asked:
                 scores[:, column] *= 1 - 0.7 * agency[:, 1]
         return scores
@@ -87,7 +90,7 @@ class ClipMotion:
     def _seen(
         self, scene: Scene, names: np.ndarray, codes: np.ndarray, predicates: Sequence[str]
     ) -> Floats:
-        """How much better each predicate describes the pair's crop than a plain "and" does."""
+        """By how many logits each predicate describes the pair's crop better than "and"."""
         seen = np.zeros((len(codes), len(predicates)))
         for rows in groups(codes):
             subject, target = map(with_article, names[codes[rows[0]]])
@@ -95,7 +98,7 @@ class ClipMotion:
             texts = self._encode([f"a photo of {subject} {link} {target}" for link in links])
             unions = scene.features.vectors[scene.regions.pair_regions[rows, 2]]
             logits = CLIP_SCALE * unions.astype(np.float32) @ texts.T
-            seen[rows] = expit(logits[:, 2:] - logits[:, :2].mean(axis=1, keepdims=True))
+            seen[rows] = logits[:, 2:] - logits[:, :2].mean(axis=1, keepdims=True)
         return seen
 
 

@@ -31,13 +31,14 @@ def motion_cues(paths: Floats, times: Floats) -> dict[str, Floats]:
     locked = _under(apart_speed - 0.3 * speed, 0.3, 0.08)
     aligned = they_move * _over((unit(mine) * unit(theirs)).sum(axis=1), 0.7, 0.1)
     near, touch = _under(gap, 1.5, 0.4), _over(np.maximum(inside, holds), 0.1, 0.03)
+    close = _under(gap, 0.25, 0.15)  # further up the picture mostly means further away
     separate = _under(np.maximum(inside, holds), 0.45, 0.08)
     stacked = _under(np.abs(across), 0.5, 0.1)
     overlapping = _over(np.maximum(inside, holds), 0.2, 0.05)
     return {
         "near": near,
         "touch": touch,
-        "on": overlapping * stacked * locked * _over(down, 0.1, 0.05) * _under(feet, -0.05, 0.04),
+        "on": overlapping * stacked * locked * _over(down, 0.1, 0.05) * _under(feet, 0.08, 0.04),
         "hold": _over(holds, 0.25, 0.08) * locked * _over(larger, 0.35, 0.12),
         "push": touch * moves * locked * _over(heading, 0.4, 0.15) * _over(abs(across), 0.4, 0.1),
         "inside": _over(inside, 0.85, 0.04) * locked,
@@ -56,8 +57,8 @@ def motion_cues(paths: Floats, times: Floats) -> dict[str, Floats]:
         * _under(abs(feet), 0.35, 0.1),
         "front": touch * _over(feet, 0.2, 0.06) * _under(abs(down), 0.3, 0.1),
         "behind": touch * _over(-feet, 0.2, 0.06) * _under(abs(down), 0.3, 0.1),
-        "above": near * stacked * _over(down, 0.5, 0.1),
-        "beneath": near * stacked * _over(-down, 0.5, 0.1),
+        "above": close * stacked * _over(down, 0.5, 0.1),
+        "beneath": close * stacked * _over(-down, 0.5, 0.1),
         "left": near * _over(across, 0.6, 0.1),
         "right": near * _over(-across, 0.6, 0.1),
         "larger": near * _over(larger, 0.25, 0.08),

@@ -52,6 +52,7 @@ def _end_with(parent: int) -> None:
 
 def main(log_file: str, *words: str) -> None:
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", str(int(not sys.stderr.isatty())))
     log = logging.getLogger("vidrel")
     log.setLevel(logging.INFO)
     log.propagate = False

@@ -9,7 +9,7 @@ from vidrel.core.regions import Captions, Regions
 from vidrel.core.timeline import Timeline
 from vidrel.encoders.captioner import SIDE, Captioner
 from vidrel.encoders.clip import Clip
-from vidrel.relations.caption_choice import regions_to_caption
+from vidrel.relations.caption_choice import regions_to_caption, with_context
 from vidrel.runtime.batching import map_batched
 from vidrel.runtime.device import Device
 from vidrel.stages.job import Job, Outcomes, Task
@@ -25,7 +25,7 @@ def compute(job: Job) -> Outcomes:
     def source(task: Task) -> tuple[tuple[Task, Ints], Iterator[torch.Tensor]]:
         regions, timeline = task.read("regions", Regions), task.read("sample", Timeline)
         chosen = regions_to_caption(regions, timeline, settings.every_s)
-        frames, boxes = regions.frames[chosen], regions.boxes[chosen]
+        frames, boxes = regions.frames[chosen], with_context(regions.boxes[chosen], timeline)
         crops = read_squares(task.path, frames, boxes, SIDE, timeline.pixel_aspect, device.name)
         return (task, chosen), job.metered(crops, len(chosen))
 

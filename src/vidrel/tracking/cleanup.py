@@ -14,6 +14,7 @@ DUPLICATE_IOU_ACROSS_CLASSES = 0.75
 PART_COVERED = 0.8
 DUPLICATE_SHARE = 0.7  # of the weaker chain's length
 SMOOTHING_S = 0.15
+JITTER = 0.05  # of a side; a larger deviation is a real turn, and is not smoothed away
 
 
 def carry_on(shot: Shot, chains: list[Ints]) -> list[Ints]:
@@ -82,4 +83,6 @@ def smoothed(times: Floats, path: Floats) -> Floats:
     before, after = np.diff(times)[:-1, None], np.diff(times)[1:, None]
     line = (path[:-2] * after + path[2:] * before) / (before + after)
     pull = 2 / 3 * np.exp(-before * after / SMOOTHING_S**2 / 2)
-    return np.concatenate([path[:1], path[1:-1] + pull * (line - path[1:-1]), path[-1:]])
+    jitter = JITTER * np.tile(boxes.size(path[1:-1]), 2)
+    change = np.clip(pull * (line - path[1:-1]), -jitter, jitter)
+    return path + np.pad(change, ((1, 1), (0, 0)))

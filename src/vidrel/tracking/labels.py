@@ -79,7 +79,7 @@ def _support(texts: Floats, classes: int, asked: np.ndarray) -> Floats:
     nearest = likeness.max(axis=0)
     support = np.exp(KINSHIP * (likeness - nearest))
     support[:, :classes] = np.eye(classes)
-    return support * np.exp(PREFERENCE * nearest * asked)
+    return support * np.exp(PREFERENCE * nearest**3 * asked)
 
 
 def _looks(count: int, regions: Regions, features: Features) -> tuple[Floats, Floats]:

@@ -1,0 +1,46 @@
+import functools
+
+import numpy as np
+import pytest
+
+from vidrel.stages.demo import download_demo
+from vidrel.video.decode import read_frames
+
+
+@pytest.fixture(scope="session")
+def demo_video(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "bikes.mp4"
+    download_demo(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def street(demo_video):
+    """The demo's pictures. 112-137 show a cyclist; in 187-210 someone walks past a bicycle."""
+    return [pixels for _, pixels in read_frames(demo_video, np.arange(250))]
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folder of a tiny model, by its name in tiny_models."""
+    import tiny_models
+
+    return functools.cache(lambda name: getattr(tiny_models, name)(tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture(scope="session")
+def cpu():
+    import torch
+
+    from vidrel.runtime.device import Device
+
+    return Device("cpu", torch.float32)
+
+
+@pytest.fixture(scope="session")
+def real_clip(cpu):
+    from vidrel.config import Clip as Settings
+    from vidrel.encoders.clip import Clip
+    from vidrel.runtime.weights import fetch_weights
+
+    return Clip(fetch_weights(Settings().model), cpu)

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from vidrel import config
+from vidrel.core import boxes
+from vidrel.core.regions import Role
+from vidrel.core.tracks import TrackSet
+from vidrel.relations.association import merge_windows
+from vidrel.relations.caption_choice import regions_to_caption
+from vidrel.relations.regions import find_regions, windows
+
+from support import timeline, track
+
+SETTINGS = config.Regions()
+ROW = [track(n, [110 * n, 100, 110 * n + 60, 200]) for n in range(3)]
+
+
+def regions_of(actors, video=None, settings=SETTINGS):
+    return find_regions(TrackSet.of(actors), video or timeline(), settings)
+
+
+@pytest.mark.parametrize("fps", [10, 30, 60])
+def test_windows_go_by_seconds_and_stop_at_cuts(fps):
+    spans = np.array(list(windows(timeline(3 * fps, fps, cuts=[2 * fps]), SETTINGS))) / fps
+    assert spans.tolist() == [[0, 1], [0.5, 1.5], [1, 2], [2, 3]]
+
+
+def test_each_crop_is_listed_once_and_pairs_index_it():
+    regions = regions_of(ROW)
+    assert np.bincount(regions.roles).tolist() == [7 * 3, 7 * 3, 7]
+    assert len(regions.pair_tracks) == 7 * 6
+    assert len(np.unique(np.c_[regions.frames, regions.boxes], axis=0)) == len(regions.frames)
+    subject, target, union, background = regions.pair_regions.T
+    assert (regions.tracks[regions.pair_regions[:, :2], 0] == regions.pair_tracks).all()
+    assert (
+        regions.boxes[union] == boxes.union(regions.boxes[subject], regions.boxes[target])
+    ).all()
+    assert (regions.boxes[background] == [0, 0, 640, 480]).all()
+
+
+def test_a_union_that_is_another_crop_is_not_repeated():
+    regions = regions_of([track(1, [0, 0, 300, 200]), track(2, [50, 50, 90, 90])])
+    assert Role.UNION not in regions.roles
+    assert (regions.tracks[regions.pair_regions[:, 2], 0] == 0).all()
+
+
+def test_a_brief_or_lone_track_still_has_a_region():
+    regions = regions_of([track(1, [5, 5, 50, 50], 0, 3)])
+    assert regions.tracks[regions.roles == Role.OBJECT].tolist() == [[0, -1]]
+    assert regions_of([]).roles.tolist() == [Role.BACKGROUND] * 7
+
+
+def test_the_cap_keeps_the_closest_pairs_and_is_counted():
+    regions = regions_of(ROW, settings=config.Regions(max_pairs=2))
+    assert {tuple(sorted(pair)) for pair in regions.pair_tracks.tolist()} == {(0, 1), (1, 2)}
+    assert (regions.capped_windows, regions_of(ROW).capped_windows) == (7, 0)
+
+
+def test_captions_are_spaced_in_time_and_skip_specks():
+    regions = regions_of([ROW[0], track(5, [600, 400, 610, 410])])
+    roles = [regions.roles[regions_to_caption(regions, timeline(), s)] for s in (10, 2, 0)]
+    assert [np.bincount(chosen).tolist() for chosen in roles] == [[1, 1, 1], [2, 2, 2], [14, 7, 7]]
+
+
+def test_windows_merge_into_spans():
+    regions = regions_of(ROW[:2], timeline(frames=96, fps=24))
+    scores = np.zeros((14, 2))
+    scores[regions.pair_tracks[:, 0] == 1, 1] = [0.9, 0.4, 0.8, 0.1, 0, 0.6, 0.6]
+    found = merge_windows(regions, scores, ["never", "chase"], 0.5)
+    assert (found.predicates, found.tracks.tolist()) == (["chase"] * 2, [[1, 0]] * 2)
+    assert found.spans.tolist() == [[0, 48], [60, 96]]
+    assert found.scores == pytest.approx([0.7, 0.6])

@@ -1,0 +1,61 @@
+import os
+
+import pytest
+
+from vidrel.core.errors import RunError
+from vidrel.store.collection import grow
+
+
+@pytest.fixture
+def add(tmp_path):
+    """Creates files, and grows one collection by them; gives each id's path."""
+
+    def add(*names, named=None):
+        for name in names:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(os.fsencode(name))
+        paths = [tmp_path / name for name in (names if named is None else named)]
+        add.videos = grow(add.videos, paths, tmp_path / "out")
+        return {video.id: os.path.relpath(video.path, tmp_path) for video in add.videos}
+
+    add.videos = []
+    return add
+
+
+def test_folders_give_their_videos_only(add):
+    files = ["v/a.MP4", "v/deep/b.c.mkv", "v/notes.txt", "v/._a.MP4", "v/.trash/c.mp4"]
+    assert add(*files, named=["v", "v/a.MP4"]) == {"a": "v/a.MP4", "b.c": "v/deep/b.c.mkv"}
+
+
+def test_equal_names_get_distinct_ids(add):
+    ids = add("a/x.mp4", "b/x.mp4", "c/y.mp4", "c/y.mov", "d/a/z.mp4", "e/a/z.mp4")
+    assert list(ids) == ["a/x", "b/x", "y.mp4", "y.mov", "z~2", "z~3"]
+
+
+def test_ids_never_change(add):
+    add("a/x.mp4")
+    assert add("b/X.mp4", "a/x.mp4") == {"x": "a/x.mp4", "b/X": "b/X.mp4"}
+
+
+def test_a_moved_file_keeps_its_id(add, tmp_path):
+    add("a/x.mp4")
+    (tmp_path / "a").rename(tmp_path / "b")
+    assert add(named=["b"]) == {"x": "b/x.mp4"}
+
+
+def test_a_deleted_file_stays_and_may_still_be_named(add, tmp_path):
+    add("a/x.mp4")
+    (tmp_path / "a/x.mp4").unlink()
+    assert add(named=["a", "a/x.mp4"]) == {"x": "a/x.mp4"}
+    assert not add.videos[0].present
+
+
+def test_a_name_that_is_not_unicode_gets_a_valid_id(add):
+    assert list(add(os.fsdecode(b"caf\xe9.mp4"))) == ["caf\ufffd"]
+
+
+def test_a_wrong_path_is_refused(add):
+    with pytest.raises(RunError, match=r"typo\.mp4 does not exist"):
+        add(named=["typo.mp4"])
+    with pytest.raises(RunError, match="holds no video files"):
+        add("docs/a.txt", named=["docs"])

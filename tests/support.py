@@ -1,0 +1,97 @@
+"""Builders of test videos and records, and a way to run the workflow and read what it did."""
+
+import re
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import ndimage
+
+from vidrel.core.timeline import Timeline
+from vidrel.core.tracks import Track
+from vidrel.video.sample import frames_to_look_at
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+SHARED = ROOT.parent / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared/data")
+
+
+def write_video(path, pictures, fps=25, codec="libx264", **container_options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w", options=container_options) as container:
+        stream = container.add_stream(codec, rate=Fraction(fps), options={"crf": "15"})
+        stream.height, stream.width = pictures[0].shape[:2]
+        stream.pix_fmt = "yuv420p"
+        for picture in pictures:
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), format="rgb24")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def write_audio(path):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("aac", rate=8000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+        frame.sample_rate = 8000
+        container.mux([*stream.encode(frame), *stream.encode()])
+    return path
+
+
+def scenery(seed, width=160, height=120):
+    """A random picture with detail at several scales."""
+    noise = np.random.default_rng(seed).normal(size=(height, width, 3))
+    picture = sum(ndimage.gaussian_filter(noise, (size, size, 0)) * size for size in (1, 3, 9))
+    return np.clip(128 + 50 * picture / picture.std(), 0, 255).astype(np.uint8)
+
+
+def timeline(frames=100, fps=25, cuts=(), width=640, height=480, pan=(0, 0)):
+    times, cuts = np.arange(frames + 1) / fps, np.array(cuts, np.int64)
+    camera = times[:-1, None] * np.array(pan, float)
+    return Timeline(width, height, 1.0, times, cuts, camera, frames_to_look_at(times, cuts, 6))
+
+
+def track(number, box, start=0, end=100, step=(0, 0), label="person"):
+    """A box that moves by `step` pixels a frame."""
+    frames = np.arange(start, end)
+    path = np.array(box, float) + (frames - start)[:, None] * np.tile(step, 2)
+    return Track(number, frames, path, np.ones(len(frames)), 1.0, {label: 1.0} if label else {})
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def computed(self):
+        """How many videos each stage computed, for the stages that computed any."""
+        counts = Counter()
+        for stage, count in re.findall(r"\[(\w+)\] (\d+) computed", self.stderr):
+            counts[stage] += int(count)
+        return dict(+counts)
+
+    def loaded(self, kind=r"\w+"):
+        """The stage of each load of an image or text model."""
+        return sorted(re.findall(rf"\[(\w+)\] loading {kind} model", self.stderr))
+
+
+def run(program, *words, cwd=None, status=0):
+    done = subprocess.run(
+        [BIN / program, *map(str, words)], cwd=cwd, capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stderr
+    return Run(done.returncode, done.stdout, done.stderr)
+
+
+def table(out, name):
+    return pd.read_parquet(out / f"{name}.parquet")
