@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from vidrel.stages.controller import JOB, Controller, workflow_settings
+from vidrel.stages.controller import Controller, job, workflow_settings
 
 settings = workflow_settings(Path(workflow.basedir, "config.yaml"), config)
 

@@ -63,8 +63,9 @@ def test_the_demo_downloads_its_video_and_no_track_crosses_a_cut(tmp_path):
 @needs_shared
 def test_pedestrians_and_dogs_keep_their_identities(tmp_path):
     clips = SHARED / "clips"
-    run("vidrel", "run", clips / "pets09.avi", clips / "davis_dogs-jump.mp4", "--out", tmp_path,
-        "--until", "tracks", "--set", "regions.max_pairs=1", "--set", "regions.hop_s=1")  # fmt: skip
+    run("vidrel", "run", clips / "pets09.avi", clips / "davis_dogs-jump.mp4",
+        "--out", tmp_path, "--until", "tracks",
+        "--set", "regions.max_pairs=1", "--set", "regions.hop_s=1")  # fmt: skip
     tracks = table(tmp_path, "tracks")
 
     def truth(name):

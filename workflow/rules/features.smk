@@ -14,7 +14,7 @@ rule weights:
     conda:
         ENVIRONMENT
     shell:
-        JOB + " {log} weights {wildcards.role}"
+        job("{log} weights {wildcards.role}")
 
 
 use rule hash_shard as regions_shard with:

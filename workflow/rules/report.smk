@@ -24,7 +24,7 @@ rule write_tables:
     conda:
         ENVIRONMENT
     shell:
-        JOB + " {log} tables {wildcards.target}"
+        job("{log} tables {wildcards.target}")
 
 
 rule tracks:
@@ -59,7 +59,7 @@ rule report:
     conda:
         ENVIRONMENT
     shell:
-        JOB + " {log} report"
+        job("{log} report")
 
 
 rule check:
@@ -77,4 +77,4 @@ rule check:
     conda:
         ENVIRONMENT
     shell:
-        JOB + " {log} check"
+        job("{log} check")

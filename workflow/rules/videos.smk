@@ -12,7 +12,7 @@ rule demo_video:
     conda:
         ENVIRONMENT
     shell:
-        JOB + " {log} demo {output}"
+        job("{log} demo {output}")
 
 
 rule hash_shard:
@@ -29,7 +29,7 @@ rule hash_shard:
     conda:
         ENVIRONMENT
     shell:
-        JOB + " {log} {wildcards.stage} {wildcards.shard}"
+        job("{log} {wildcards.stage} {wildcards.shard}")
 
 
 rule hash:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import open_clip
 import torch
+from transformers.initialization import no_init_weights
 
 from vidrel.core.arrays import Floats, unit
 from vidrel.runtime.device import Device
@@ -20,7 +21,8 @@ class Clip:
     def __init__(self, weights: Weights, device: Device, text_only: bool = False) -> None:
         with loading(weights, "text" if text_only else "image") as folder:
             name = f"local-dir:{folder}"
-            model = open_clip.create_model(name, require_pretrained=True)
+            with no_init_weights():  # loading is strict, so every weight is replaced
+                model = open_clip.create_model(name, require_pretrained=True)
             self._tokenize = open_clip.get_tokenizer(name)
         preprocess = open_clip.get_model_preprocess_cfg(model)
         model.visual = None if text_only else model.visual.to(device.dtype)

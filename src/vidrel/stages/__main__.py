@@ -1,5 +1,6 @@
 """The command that every rule runs: `python -m vidrel.stages LOG STEP [ARGUMENT ...]`."""
 
+import gc
 import logging
 import os
 import sys
@@ -53,6 +54,7 @@ def _end_with(parent: int) -> None:
 def main(log_file: str, *words: str) -> None:
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", str(int(not sys.stderr.isatty())))
+    gc.set_threshold(100_000)  # or importing torch spends most of a second collecting
     log = logging.getLogger("vidrel")
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -63,7 +65,8 @@ def main(log_file: str, *words: str) -> None:
         run_step(Plan.load(), list(words))
     except Exception as error:
         log.error("%s", error, exc_info=not isinstance(error, RunError | OSError))
-        sys.exit(1)
+        os._exit(1)
+    os._exit(0)  # everything is written, and tearing torch down takes a second
 
 
 if __name__ == "__main__":

@@ -23,11 +23,14 @@ from vidrel.store.collection import grow, load_collection, save_collection
 from vidrel.store.digests import code_digest, digest, files_under, stat_signature
 
 COLLECTION = STATE / "collection.json"
-PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
 # glibc otherwise hands every large tensor back to the system, which costs a model 5-15%.
 KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**30} MALLOC_TRIM_THRESHOLD_={2**31}"
-# `exec` makes Snakemake the job's parent, so that the job can tell when it has been killed.
-JOB = f"{KEEP_MEMORY} exec {PYTHON} -m vidrel.stages"
+
+
+def job(words: str) -> str:
+    """A rule's command. `exec` makes Snakemake the parent, so the job can tell if it is killed."""
+    python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+    return f"{KEEP_MEMORY} exec {python} -m vidrel.stages {words}"
 
 
 def workflow_settings(defaults: Path, overrides: Mapping[str, Any]) -> Settings:
@@ -40,9 +43,10 @@ def workflow_settings(defaults: Path, overrides: Mapping[str, Any]) -> Settings:
 class Controller:
     def __init__(self, settings: Settings, workflow: Any) -> None:
         """Call it in the results folder."""
+        self._workflow = workflow
         try:
             # Jobs on a cluster read the Snakefile again, and must not plan afresh.
-            self.plan = _plan(settings, workflow) if workflow.is_main_process else Plan.load()
+            self.plan = _plan(settings) if workflow.is_main_process else Plan.load()
             self._cache_identity = self.plan.cache.identity()
             _forget_deleted_outputs()
         except (RunError, OSError) as error:
@@ -96,6 +100,9 @@ class Controller:
 
     @cached_property
     def _stage_stamps(self) -> dict[str, str]:
+        # Snakemake tells what is forced only when it builds the DAG, and first asks for these.
+        for name in _forced(self._workflow, self.plan.stages):
+            self.plan.generations[name] = uuid.uuid4().hex
         stamps: dict[str, str] = {}
         for name, stage in self.plan.stages.items():
             tracks = self.plan.settings.dataset.tracks
@@ -113,21 +120,17 @@ class Controller:
         return digest(name, _files_stamp(Path(name)) if Path(name).is_absolute() else None)
 
 
-def _plan(settings: Settings, workflow: Any) -> Plan:
+def _plan(settings: Settings) -> Plan:
     if settings.dataset.tracks and not settings.dataset.tracks.exists():
         raise RunError(f"dataset.tracks: {settings.dataset.tracks} does not exist.")
     videos = grow(load_collection(COLLECTION), settings.videos, Path.cwd())
     generations = json.loads(PLAN.read_bytes())["generations"] if PLAN.exists() else {}
-    plan = Plan(settings, videos or [DEMO], generations)
-    generations.update({name: uuid.uuid4().hex for name in _forced(workflow, plan.stages)})
-    return plan
+    return Plan(settings, videos or [DEMO], generations)
 
 
 def _forced(workflow: Any, stages: Iterable[str]) -> list[str]:
     """A forced rule alone would only find its results in the cache."""
     dag = workflow.dag_settings
-    if dag is None:
-        return []
     rules = {*dag.forcerun, *(dag.targets if dag.forcetargets else ())}
     return [name for name in stages if dag.forceall or rules & {name, f"{name}_shard"}]
 

@@ -15,7 +15,7 @@ DUPLICATE_IOU_ACROSS_CLASSES = 0.85  # a rider and a bicycle overlap a good deal
 
 @dataclass(frozen=True)
 class Shot:
-    frame_scale: float
+    frame: Floats  # the whole picture, as a box
     step_frames: Ints  # the frames that the detector looked at
     step_times: Floats
     step_camera: Floats
@@ -38,7 +38,7 @@ class Shot:
         rows = np.concatenate([inside[:0], *in_frames])
         frames, found = detections.frames[rows], detections.boxes[rows].astype(float)
         return cls(
-            frame_scale=(timeline.width * timeline.height) ** 0.5,
+            frame=np.array([0, 0, timeline.width, timeline.height], float),
             step_frames=step_frames,
             step_times=timeline.times[step_frames],
             step_camera=timeline.camera[step_frames],

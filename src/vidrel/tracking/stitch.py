@@ -25,6 +25,7 @@ APPEARANCE_COST = 2.2
 CLASS_COST = 2.0
 MISSED_COST = 1.0  # for each second unseen
 NEXT_STEP_BONUS = 3.0  # an object rarely vanishes just as another appears
+LEAVING_S, LEAVING_COST = 0.5, 3.0  # who comes in after someone went out is often someone else
 CHUNK = 4096  # joins costed at a time, which bounds memory in a crowd
 
 
@@ -39,6 +40,7 @@ class _Ends:
     size_noise: Floats  # a jumping dog's box varies more than a pedestrian's
     velocity: Floats
     speed_doubt: Floats
+    leaving: Floats  # how much of the box its motion takes out of the picture
     appearance: Floats
     look_noise: Floats
     classes: Floats  # shares, unit length
@@ -72,7 +74,7 @@ def review(shot: Shot, chains: list[Ints], max_gap_s: float) -> list[Ints]:
 
 def _join(shot: Shot, chains: list[Ints], gap_s: float, max_cost: float) -> list[Ints]:
     chains = sorted(chains, key=lambda chain: chain[0])
-    heads, tails = _ends(shot, chains), _ends(shot, [chain[::-1] for chain in chains])
+    heads, tails = _ends(shot, chains, 1), _ends(shot, chains, -1)
     first = np.searchsorted(heads.time, tails.time, side="right")
     last = np.searchsorted(heads.time, tails.time + gap_s, side="right")
     earlier = np.repeat(np.arange(len(chains)), last - first)
@@ -100,11 +102,11 @@ def _match(count: int, earlier: Ints, later: Ints, costs: Floats) -> dict[int, i
     return {int(tail): int(head) for tail, head in matches if head < count}
 
 
-def _ends(shot: Shot, chains: list[Ints]) -> _Ends:
-    """Where each chain starts; give reversed chains for where they end."""
+def _ends(shot: Shot, chains: list[Ints], inwards: int) -> _Ends:
+    """Where each chain starts (`inwards` is 1) or ends (-1)."""
     reach = int(APPEARANCE_S / shot.step_s) + 1
     lengths = np.array([min(len(chain), reach) for chain in chains])
-    rows = np.concatenate([chain[:reach] for chain in chains])
+    rows = np.concatenate([chain[::inwards][:reach] for chain in chains])
     starts = np.cumsum(lengths) - lengths
     owner = np.repeat(np.arange(len(chains)), lengths)
     times = shot.times(rows)
@@ -129,6 +131,7 @@ def _ends(shot: Shot, chains: list[Ints]) -> _Ends:
     log_size = total(near, np.log(sizes))
     class_codes = np.unique(shot.classes, return_inverse=True)[1]
     one_hot = np.eye(class_codes.max() + 1)[class_codes[rows]]
+    beyond = boxes.shift(shot.boxes[rows[starts]], -inwards * LEAVING_S * velocity)
     return _Ends(
         step=shot.steps[rows[starts]],
         time=times[starts],
@@ -137,6 +140,7 @@ def _ends(shot: Shot, chains: list[Ints]) -> _Ends:
         size_noise=np.sqrt(SIZE_NOISE**2 + total(near, (np.log(sizes) - log_size[owner]) ** 2)),
         velocity=velocity,
         speed_doubt=np.sqrt(1 / precision + SPEED_DRIFT**2),
+        leaving=1 - boxes.covered(beyond, shot.frame),
         appearance=unit(look),
         look_noise=LOOK_NOISE + (1 - (look**2).sum(axis=1)) / 2 + FEW_VIEWS_NOISE / (0.5 + clarity),
         classes=unit(total(shot.scores[rows], one_hot)),
@@ -160,7 +164,9 @@ def _costs(tails: _Ends, a: Ints, heads: _Ends, b: Ints) -> Floats:
     size = _surprise(growth / noise).sum(axis=1)
     looks = 1 - np.einsum("ij,ij->i", tails.appearance[a], heads.appearance[b])
     looks /= tails.look_noise[a] + heads.look_noise[b]
-    unseen = MISSED_COST * gap - NEXT_STEP_BONUS * (heads.step[b] == tails.step[a] + 1)
+    away = LEAVING_COST * (tails.leaving[a] + heads.leaving[b])
+    is_next = heads.step[b] == tails.step[a] + 1
+    unseen = MISSED_COST * gap + np.where(is_next, -NEXT_STEP_BONUS, away)
     kind = 1 - np.einsum("ij,ij->i", tails.classes[a], heads.classes[b])
     return motion + size + APPEARANCE_COST * looks + CLASS_COST * kind + unseen
 

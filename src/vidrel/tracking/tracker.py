@@ -45,7 +45,7 @@ def _chains(shot: Shot, settings: config.Track) -> list[Ints]:
 
 def _is_real(shot: Shot, chain: Ints, needed: float) -> bool:
     """The detector was sure often enough: for a speck, most of the time."""
-    if np.median(boxes.scale(shot.boxes[chain])) < SPECK * shot.frame_scale:
+    if np.median(boxes.scale(shot.boxes[chain])) < SPECK * boxes.scale(shot.frame):
         needed = max(needed, SPECK_SURE_SHARE * (np.ptp(shot.steps[chain]) + 1))
     return bool(shot.confident[chain].sum() >= needed)
 
