@@ -11,7 +11,7 @@ sample:
   fps: 6              # frames a second that the detector looks at
 
 detect:
-  kind: fixed-classes # or open-vocabulary (OWLv2, Grounding DINO), which looks for `objects`
+  kind: fixed-classes # or open-vocabulary (OWLv2, Grounding DINO), which looks for `objects`; or colour
   model: facebook/detr-resnet-50   # any transformers detector: a hub name or a folder
   confident_score: null            # a box this sure may start a track; null suits the model
 
@@ -22,6 +22,8 @@ track:
 regions:
   window_s: 1         # relations are scored in windows of this length
   hop_s: 0.5          # from one window to the next
+  frame_grid_fps: null   # for benchmarks: count seconds in frames at this rate, and ignore cuts
+  frames_per_window: 1   # the frames that a window is seen in
   max_pairs: 10       # pairs kept in each window, the largest and closest first
 
 clip:
@@ -35,11 +37,47 @@ caption:
   every_s: 10         # caption each track, scene and main pair this often; 0 is every region
 
 relate:
-  model: clip-motion  # CLIP's text space and the pair's motion, with no training
+  model: clip-motion  # CLIP's text space and the pair's motion, with no training; or openvidvrd
+  weights: null       # a trained model's .safetensors file
   min_score: 0.3      # weaker relations are left out
 
 dataset:
   tracks: null        # a file or folder of tracks to use in place of detecting and tracking
+  name: null          # vidvrd, vidor or toy: run that benchmark (see workflow/configs)
+  root: null          # the dataset's folder
+  splits: null        # a file of base and novel names, in place of the standard ones
+  videos: []          # only these ids; * and ? are wildcards
+  tasks: [sgdet, sgcls, predcls]   # what is scored
+
+train:
+  labels: base        # or all, for a closed vocabulary
+  seed: 0             # of the first weights, the order of examples and dropout
+  epochs: 30          # 0 gives the untrained model
+  batch_size: 32      # sequences of a pair's windows
+  learning_rate: 0.001         # AdamW's
+  decay_epochs: [15, 20, 25]   # after these the rate falls to a tenth
+  weight_decay: 0.01  # AdamW's
+  held_out: 0.1       # the share of training videos that choose the best epoch
+
+openvidvrd:           # docs/openvidvrd.md
+  roles: [subject, object, union, background]   # the crops that it reads
+  aggregation: cross-attention   # of crops and captions; or sum, concat, none
+  spatial: transformer           # or none; or linear, a stand-in of the same size
+  temporal: transformer          # likewise
+  embeddings: [role, position, motion, time]    # added to the crops' features
+  adapters: [visual]  # and, or instead, text
+  prompts: mixed      # or hand-crafted, continuous, conditional; or linear, a stand-in
+  prompt_tokens: 8    # around the predicate's own
+  learned_share: 0.5  # of a mixed prompt's tokens
+  class_position: 0.75   # how far into the prompt the predicate stands
+  heads: 8            # of attention
+  dropout: 0.1        # in the transformers
+  max_windows: 16     # that the temporal transformer sees at once
+  temperature: 0.01   # cosines are divided by it
+  object_loss: 0.2    # its weight, the paper's gamma
+  interaction_loss: 0.1   # its weight, the paper's delta
+
+variants: {}          # NAME: {train.seed: 1, ...}: more models to train on the same features
 
 cache:
   dir: null           # null is `cache` in the results folder; experiments may share one

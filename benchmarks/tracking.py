@@ -115,7 +115,7 @@ def main() -> None:
     subprocess.run([*command, "--out", arguments.out, "--until", "detect"], check=True)
     os.chdir(arguments.out)
     plan = Plan.load()
-    (task,) = read_tasks(plan.shards["0"], "0", ["sample", "detect"], plan.cache)
+    (task,) = read_tasks(plan, ["sample", "detect"])
     found, timeline = task.read("detect", Detections), task.read("sample", Timeline)
 
     ours = track_video(found, timeline, plan.settings.track)

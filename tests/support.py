@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
@@ -66,6 +67,20 @@ def track(number, box, start=0, end=100, step=(0, 0), label="person"):
     return Track(number, frames, path, np.ones(len(frames)), 1.0, {label: 1.0} if label else {})
 
 
+def annotation():
+    """In VidVRD's format: a dog chases a ball for ten of twelve frames."""
+    box = {"xmin": 0, "ymin": 0, "xmax": 9, "ymax": 9}
+    chase = {"subject_tid": 7, "object_tid": 2, "predicate": "chase", "begin_fid": 0, "end_fid": 10}
+    return {
+        "width": 640,
+        "height": 480,
+        "frame_count": 12,
+        "subject/objects": [{"tid": 7, "category": "dog"}, {"tid": 2, "category": "ball"}],
+        "trajectories": [[{"tid": tid, "bbox": box} for tid in (7, 2)]] * 10,
+        "relation_instances": [chase],
+    }
+
+
 @dataclass
 class Run:
     status: int
@@ -76,13 +91,13 @@ class Run:
     def computed(self):
         """How many videos each stage computed, for the stages that computed any."""
         counts = Counter()
-        for stage, count in re.findall(r"\[(\w+)\] (\d+) computed", self.stderr):
+        for stage, count in re.findall(r"\[(\S+)\] (\d+) computed", self.stderr):
             counts[stage] += int(count)
         return dict(+counts)
 
     def loaded(self, kind=r"\w+"):
         """The stage of each load of an image or text model."""
-        return sorted(re.findall(rf"\[(\w+)\] loading {kind} model", self.stderr))
+        return sorted(re.findall(rf"\[(\S+)\] loading {kind} model", self.stderr))
 
 
 def run(program, *words, cwd=None, status=0):
@@ -91,6 +106,13 @@ def run(program, *words, cwd=None, status=0):
     )
     assert done.returncode == status, done.stderr
     return Run(done.returncode, done.stdout, done.stderr)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def table(out, name):

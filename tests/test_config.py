@@ -1,13 +1,16 @@
 import pytest
 
-from vidrel.config import Settings, load_settings, parse_assignment, read_config
+from vidrel.config import Settings, load_settings
+from vidrel.config_files import parse_assignment, read_config
 from vidrel.core.errors import RunError
 
 from support import ROOT, run
 
 
 def keys(values, prefix=""):
-    nested = (keys(v, f"{k}.") if isinstance(v, dict) else {prefix + k} for k, v in values.items())
+    nested = (
+        keys(v, f"{k}.") if v and isinstance(v, dict) else {prefix + k} for k, v in values.items()
+    )
     return set().union(*nested)
 
 
@@ -19,7 +22,8 @@ def test_the_shipped_config_lists_every_setting_at_its_default():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "workflow/configs").glob("*.yaml")))
 def test_shipped_overlays_are_valid(path):
-    assert load_settings(read_config(path)) != Settings()
+    base = read_config(ROOT / "workflow/configs/vidvrd.yaml") | {"dataset.root": "somewhere"}
+    assert load_settings(*[base] * (path.stem != "toy"), read_config(path)) != Settings()
 
 
 @pytest.mark.parametrize(

@@ -12,17 +12,18 @@ def main() -> None:
     arguments = _parser().parse_args()
     try:
         arguments.command(arguments)
-    except (RunError, OSError) as error:
+    except (RunError, VideoError, OSError) as error:
         sys.exit(f"vidrel: {error}")
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from vidrel.config import load_settings, parse_assignment, read_config
+    from vidrel.config import load_settings
+    from vidrel.config_files import parse_assignment, read_config
     from vidrel.stages.launch import find_config, run_workflow
 
     named = {key: getattr(arguments, key) for key in ("videos", "out", "objects", "predicates")}
     settings = load_settings(
-        read_config(find_config(arguments.config)) if arguments.config else {},
+        *(read_config(find_config(name)) for name in arguments.config),
         *map(parse_assignment, arguments.set),
         {key: value for key, value in named.items() if value not in (None, [])},
     )
@@ -45,6 +46,16 @@ def _probe(arguments: argparse.Namespace) -> None:
         raise RunError(f"{arguments.video}: {error}") from None
 
 
+def _evaluate_relations(arguments: argparse.Namespace) -> None:
+    from vidrel.stages.score_file import score_file
+
+    metrics = score_file(
+        arguments.annotations, arguments.predictions, arguments.split, arguments.splits
+    )
+    lines = (f"{name:6}{value:.4f}" for name, value in metrics.items())
+    print(json.dumps(metrics) if arguments.json else "\n".join(lines))
+
+
 def _positive(text: str) -> int:
     if not (text.isdecimal() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"expected a number from 1 up, got {text!r}")
@@ -63,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", metavar="DIR", help="the results folder (default: results)")
     add("--objects", metavar="A,B", help="names for the objects (default: the detector's)")
     add("--predicates", metavar="A,B", help="the relations to look for")
-    add("--config", metavar="NAME_OR_FILE", help="settings to lay over the defaults")
+    add("--config", action="append", default=[], metavar="NAME_OR_FILE", help="more settings")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="such as sample.fps=10")
     add("--cores", type=_positive, metavar="N", help="default: all")
     add("--profile", metavar="NAME_OR_FOLDER", help="a Snakemake profile")
@@ -74,4 +85,17 @@ def _parser() -> argparse.ArgumentParser:
     probe = commands.add_parser("probe", help="print a video's frames, size and rate as JSON")
     probe.set_defaults(command=_probe)
     probe.add_argument("video", type=Path, metavar="VIDEO")
+
+    evaluate = commands.add_parser("evaluate", help="score a file of predictions")
+    kinds = evaluate.add_subparsers(required=True, metavar="KIND")
+    relations = kinds.add_parser("relations", help="in the format of VidVRD and VidOR")
+    relations.set_defaults(command=_evaluate_relations)
+    add = relations.add_argument
+    add("--annotations", type=Path, required=True, metavar="DIR")
+    add("--predictions", type=Path, required=True, metavar="FILE")
+    add("--split", choices=["all", "novel"], default="all")
+    add(
+        "--splits", type=Path, metavar="FILE", help="base and novel names, if not the standard ones"
+    )
+    add("--json", action="store_true", help="print one JSON object")
     return parser

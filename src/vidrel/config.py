@@ -2,17 +2,19 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -28,9 +30,15 @@ DEFAULT_PREDICATES = (
 )
 
 
+def _comma_list(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value or []
+
+
 def _names(value: object) -> object:
-    """From a list or from "a, b": trimmed, without blanks or repeats."""
-    items = value.split(",") if isinstance(value, str) else value or []
+    """Trimmed, without blanks or repeats."""
+    items = _comma_list(value)
     if not isinstance(items, list):
         return value
     names: dict[str, str] = {}
@@ -54,6 +62,7 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str | Path) else value or []
 
 
+Commas = BeforeValidator(_comma_list)
 Names = Annotated[list[str], BeforeValidator(_names)]
 Location = Annotated[Path, AfterValidator(_absolute)]
 Model = Annotated[str, Field(min_length=1), AfterValidator(_hub_name_or_folder)]
@@ -71,19 +80,21 @@ class Sample(Section):
 
 
 class Detect(Section):
-    kind: Literal["fixed-classes", "open-vocabulary"] = "fixed-classes"
+    kind: Literal["fixed-classes", "open-vocabulary", "colour"] = "fixed-classes"
     model: Model = "facebook/detr-resnet-50"
     confident_score: Share | None = None
 
 
 class Track(Section):
     max_gap_s: PositiveFloat = 3
-    min_duration_s: float = Field(default=0.4, ge=0)
+    min_duration_s: NonNegativeFloat = 0.4
 
 
 class Regions(Section):
     window_s: PositiveFloat = 1
     hop_s: PositiveFloat = 0.5
+    frame_grid_fps: PositiveFloat | None = None
+    frames_per_window: PositiveInt = 1
     max_pairs: PositiveInt = 10
 
     @model_validator(mode="after")
@@ -102,16 +113,71 @@ class Caption(Section):
     model: Model = "HuggingFaceTB/SmolVLM-256M-Instruct"
     prompt: str | None = None
     max_tokens: PositiveInt = 32
-    every_s: float = Field(default=10, ge=0)
+    every_s: NonNegativeFloat = 10
 
 
 class Relate(Section):
-    model: Literal["clip-motion"] = "clip-motion"
+    model: Literal["clip-motion", "openvidvrd"] = "clip-motion"
+    weights: Location | None = None
     min_score: Share = 0.3
 
 
 class Dataset(Section):
+    name: Literal["vidvrd", "vidor", "toy"] | None = None
+    root: Location | None = None
+    splits: Location | None = None
     tracks: Location | None = None
+    videos: Annotated[list[str], Commas] = []
+    tasks: Annotated[list[Literal["sgdet", "sgcls", "predcls"]], Commas] = Field(
+        default=["sgdet", "sgcls", "predcls"], min_length=1
+    )
+
+    @model_validator(mode="after")
+    def _has_a_place(self) -> "Dataset":
+        if self.name in ("vidvrd", "vidor") and not self.root:
+            raise ValueError(f"set dataset.root to the folder that holds {self.name}")
+        if self.name == "toy" and self.root:
+            raise ValueError("the toy is generated in the results folder, and takes no root")
+        if not self.name and (self.root or self.splits or self.videos):
+            raise ValueError("name the dataset, as `--config vidvrd` does")
+        return self
+
+
+class Train(Section):
+    labels: Literal["base", "all"] = "base"
+    seed: NonNegativeInt = 0
+    epochs: NonNegativeInt = 30
+    batch_size: int = Field(default=32, ge=2)
+    learning_rate: PositiveFloat = 1e-3
+    decay_epochs: Annotated[list[PositiveInt], Commas] = [15, 20, 25]
+    weight_decay: NonNegativeFloat = 0.01
+    held_out: float = Field(default=0.1, ge=0, lt=1)
+
+
+class OpenVidVrd(Section):
+    roles: Annotated[list[Literal["subject", "object", "union", "background"]], Commas] = Field(
+        default=["subject", "object", "union", "background"], min_length=1
+    )
+    aggregation: Literal["cross-attention", "sum", "concat", "none"] = "cross-attention"
+    spatial: Literal["transformer", "linear", "none"] = "transformer"
+    temporal: Literal["transformer", "linear", "none"] = "transformer"
+    embeddings: Annotated[list[Literal["role", "position", "motion", "time"]], Commas] = [
+        "role",
+        "position",
+        "motion",
+        "time",
+    ]
+    adapters: Annotated[list[Literal["visual", "text"]], Commas] = ["visual"]
+    prompts: Literal["mixed", "hand-crafted", "continuous", "conditional", "linear"] = "mixed"
+    prompt_tokens: int = Field(default=8, ge=1, le=48)
+    learned_share: float = Field(default=0.5, ge=0, le=1)
+    class_position: float = Field(default=0.75, ge=0, le=1)
+    heads: PositiveInt = 8
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    max_windows: PositiveInt = 16
+    temperature: PositiveFloat = 0.01
+    object_loss: NonNegativeFloat = 0.2
+    interaction_loss: NonNegativeFloat = 0.1
 
 
 class Cache(Section):
@@ -138,54 +204,48 @@ class Settings(Section):
     caption: Caption = Caption()
     relate: Relate = Relate()
     dataset: Dataset = Dataset()
+    train: Train = Train()
+    openvidvrd: OpenVidVrd = OpenVidVrd()
+    variants: dict[str, dict[str, Any]] = {}
     cache: Cache = Cache()
     runtime: Runtime = Runtime()
 
     @model_validator(mode="after")
-    def _prompts_are_given(self) -> "Settings":
-        if self.detect.kind == "open-vocabulary" and not self.objects:
+    def _fit_together(self) -> "Settings":
+        is_benchmark, is_learned = bool(self.dataset.name), self.relate.model != "clip-motion"
+        if self.detect.kind == "open-vocabulary" and not (self.objects or is_benchmark):
             raise ValueError("an open-vocabulary detector needs the names in `objects`")
+        if is_benchmark and self.videos:
+            raise ValueError("a dataset brings its own videos; limit them with dataset.videos")
+        if is_learned and not (is_benchmark or self.relate.weights):
+            raise ValueError(f"{self.relate.model} needs relate.weights, or a dataset to train on")
+        if self.relate.weights and not is_learned:
+            raise ValueError("relate.weights needs relate.model: openvidvrd")
+        if self.variants and not self.trains:
+            raise ValueError("variants need a model that is trained in this run")
         return self
 
+    @property
+    def trains(self) -> bool:
+        return self.relate.model != "clip-motion" and not self.relate.weights
 
-class _TextLoader(yaml.BaseLoader):
-    """Leaves types to pydantic, so that the predicate `on` stays a word; refuses repeated keys."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for index, (key, _) in enumerate(node.value):
-            if key.value in keys[:index]:
-                raise yaml.MarkedYAMLError(
-                    problem=f"`{key.value}` is set twice", problem_mark=key.start_mark
+    def models(self) -> dict[str, "Settings"]:
+        """The relation model and its variants, each with its own settings."""
+        own = self.model_dump(exclude={"variants", "videos"})
+        models: dict[str, Settings] = {self.relate.model: self}
+        for name, changes in self.variants.items():
+            if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
+                raise RunError(f"The variant name {name!r} may hold letters, digits, - and _.")
+            try:
+                models[f"{self.relate.model}.{name}"] = load_settings(own, changes)
+            except RunError as error:
+                raise RunError(f"In the variant {name}: {error}") from None
+            if outside := [key for key in changes if not key.startswith(("train.", "openvidvrd."))]:
+                raise RunError(
+                    f"The variant {name} sets {outside[0]}. Variants share their features, "
+                    "so they may set only train.* and openvidvrd.*."
                 )
-        return super().construct_mapping(node, deep)
-
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
-        is_plain = not getattr(node, "style", None)
-        return None if is_plain and node.value in ("", "~", "null") else node.value
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            values = yaml.load(file, _TextLoader) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise RunError(f"Cannot read the config {path}: {error}") from None
-    if not isinstance(values, dict):
-        raise RunError(f"The config {path} must hold `key: value` lines.")
-    return values
-
-
-def parse_assignment(text: str) -> dict[str, Any]:
-    """`a.b=1` as a layer of settings. Only lists and null are YAML; all else is plain text."""
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not (key and equals):
-        raise RunError(f"Expected KEY=VALUE, got {text!r}.")
-    try:
-        is_yaml = value.startswith("[") or value == "null"
-        return {key: yaml.load(value, _TextLoader) if is_yaml else value}
-    except yaml.YAMLError as error:
-        raise RunError(f"Cannot read the value of {key}: {error}") from None
+        return models
 
 
 def load_settings(*layers: Mapping[str, Any]) -> Settings:
@@ -194,7 +254,10 @@ def load_settings(*layers: Mapping[str, Any]) -> Settings:
     known = [key for key, _ in _flatten(Settings().model_dump())]
     nested: dict[str, Any] = {}
     for key, value in flat.items():
-        if key in known:
+        if key.startswith("variants."):
+            name, _, setting = key.removeprefix("variants.").partition(".")
+            nested.setdefault("variants", {}).setdefault(name, {})[setting] = value
+        elif key in known:
             section, _, name = key.rpartition(".")
             (nested.setdefault(section, {}) if section else nested)[name] = value
         elif key not in Settings.model_fields:
@@ -203,9 +266,12 @@ def load_settings(*layers: Mapping[str, Any]) -> Settings:
             inside = ", ".join(name for name in known if name.startswith(f"{key}."))
             raise RunError(f"`{key}` is a group of settings. Set one of: {inside}.")
     try:
-        return Settings.model_validate(nested)
+        settings = Settings.model_validate(nested)
     except ValidationError as error:
         raise RunError("\n".join(map(_explain, error.errors()))) from None
+    if settings.variants:
+        settings.models()  # which checks them
+    return settings
 
 
 def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

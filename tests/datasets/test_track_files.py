@@ -82,6 +82,8 @@ def test_files_are_matched_to_videos_by_name(tmp_path):
     assert len(read(tmp_path, "b/result")) == 1
     with pytest.raises(VideoError, match="several files"):
         read(tmp_path, "result")
+    saved(tmp_path / "result.txt", "")
+    assert read(tmp_path, "result") == []
 
 
 def test_vidvrd_boxes_lose_their_inclusive_edge_and_are_clipped(tmp_path):

@@ -66,6 +66,9 @@ def test_a_predicate_in_any_words_is_left_to_clip(holds):
 def test_predicates_are_read_as_language():
     assert parse("Walk_Past") == ({"moving", "past"}, True)
     assert parse("in front of") == ({"front"}, False)
+    assert parse("in") == ({"inside"}, False)
+    assert parse("on top of") == ({"on"}, False)
+    assert parse("far from") == ({"far"}, False)
     phrases = ["sit on", "ride", "lie_on", "shaking hands with", "next to", "swing"]
     assert list(map(progressive, phrases)) == [
         "sitting on", "riding", "lying on", "shaking hands with", "next to", "swinging"

@@ -4,8 +4,9 @@ import pytest
 from vidrel import config
 from vidrel.core import boxes
 from vidrel.core.regions import Role
+from vidrel.core.relations import Relations
 from vidrel.core.tracks import TrackSet
-from vidrel.relations.association import merge_windows
+from vidrel.relations.association import merge_windows, submitted
 from vidrel.relations.caption_choice import regions_to_caption
 from vidrel.relations.regions import find_regions, windows
 
@@ -70,3 +71,28 @@ def test_windows_merge_into_spans():
     assert (found.predicates, found.tracks.tolist()) == (["chase"] * 2, [[1, 0]] * 2)
     assert found.spans.tolist() == [[0, 48], [60, 96]]
     assert found.scores == pytest.approx([0.7, 0.6])
+
+
+def test_a_benchmark_s_grid_ignores_rates_and_cuts():
+    spans = list(windows(timeline(70, 25, cuts=[20]), config.Regions(frame_grid_fps=30)))
+    assert spans == [(0, 30), (15, 45), (30, 60), (45, 70)]
+
+
+def test_a_window_may_be_seen_in_several_frames():
+    regions = regions_of(ROW[:2], timeline(60, 30), config.Regions(frames_per_window=2))
+    rows = regions.pair_tracks[:, 0] == 0
+    assert regions.frames[regions.pair_regions[rows, 0]].tolist() == [7, 22, 22, 37, 37, 52]
+    assert len(regions.frames) == 4 * 4
+    scores = np.zeros((len(rows), 1))
+    scores[rows, 0] = [1, 0.8, 0.2, 0.2, 0, 0]
+    found = merge_windows(regions, scores, ["chase"], 0.5)
+    assert (found.spans.tolist(), found.scores.tolist()) == ([[0, 30]], [pytest.approx(0.9)])
+
+
+def test_novel_predicates_get_a_full_ranking_of_their_own():
+    names = ["base"] * 300 + ["novel"] * 300
+    pairs = np.zeros((600, 2), int)
+    kept = submitted(
+        Relations(pairs, names, pairs, np.linspace(1, 0, 600)), ["base", "novel"], ["novel"]
+    )
+    assert kept.predicates == ["base"] * 200 + ["novel"] * 200

@@ -59,3 +59,10 @@ def test_a_wrong_path_is_refused(add):
         add(named=["typo.mp4"])
     with pytest.raises(RunError, match="holds no video files"):
         add("docs/a.txt", named=["docs"])
+
+
+def test_linked_folders_are_followed_once(add, tmp_path):
+    (tmp_path / "v").mkdir()
+    (tmp_path / "v/link").symlink_to("../elsewhere")
+    (tmp_path / "v/loop").symlink_to(".")
+    assert add("v/a.mp4", "elsewhere/b.mp4", named=["v"]) == {"a": "v/a.mp4", "b": "v/link/b.mp4"}

@@ -10,7 +10,7 @@ from vidrel.core.errors import RunError
 from vidrel.runtime.device import Device
 from vidrel.runtime.weights import fetch_weights
 from vidrel.tracking.detection import FrameDetector
-from vidrel.tracking.detectors import FixedClassDetector, PromptedDetector
+from vidrel.tracking.hub_detectors import FixedClassDetector, PromptedDetector
 
 EVERYTHING = config.Detect(confident_score=1e-9)
 

@@ -105,3 +105,15 @@ def test_appearance_tells_a_red_top_from_red_trousers():
     )
     assert first @ twin > 0.99
     assert first @ other < 0.5
+
+
+def test_shots_of_one_frame_are_tracked():
+    actors = track(1, PERSON), track(2, [400, 100, 440, 200])
+    spans = [(one.start, one.end) for one in tracked(timeline(cuts=[1, 99]), *actors)]
+    assert spans == [(0, 1)] * 2 + [(1, 99)] * 2 + [(99, 100)] * 2
+
+
+def test_who_comes_in_is_not_who_went_out():
+    leaves = track(1, [520, 100, 560, 200], 0, 28, step=(3, 0))
+    enters = track(1, [600, 100, 640, 200], 75, 100, step=(-3, 0))
+    assert len(tracked(timeline(), leaves, enters)) == 2

@@ -102,3 +102,16 @@ def test_damage_in_the_middle_is_passed_over(tmp_path):
 )
 def test_times_always_increase_from_zero(stamps, times):
     assert regular_times(np.array(stamps, float), 0.1).tolist() == times
+
+
+def test_a_last_frame_that_is_held_is_no_damage():
+    assert regular_times(np.array([0, 0.1, 0.2]), 2).tolist() == [0, 0.1, 0.2, 2.2]
+
+
+@pytest.mark.parametrize("matrix", ["YCgCo", "bt2020c", "ICtCp"])
+def test_a_rare_colour_matrix_still_decodes(tmp_path, matrix):
+    with av.open(str(tmp_path / "v.mp4"), "w") as container:
+        options = {"x264-params": f"colormatrix={matrix}"}
+        stream = container.add_stream("libx264", 25, options, width=160, height=120)
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(MOVING[0])), *stream.encode()])
+    assert abs(first_picture(tmp_path / "v.mp4") - MOVING[0]).mean() < 20

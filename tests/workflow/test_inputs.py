@@ -80,7 +80,9 @@ def test_exported_tracks_import_again_and_a_bad_file_is_refused(again, out, tmp_
     assert "detect" not in again(*imported, "--until", "tracks").loaded()
     after, columns = table(out, "tracks"), ["track", "frame", "x1", "y1", "x2", "y2"]
     assert after[columns].to_numpy() == pytest.approx(before[columns].to_numpy(), abs=0.011)
-    assert set(after.track_set) == {"imported"}
+    assert (set(after.track_set), after.label.tolist()) == ({"imported"}, before.label.tolist())
+    assert not (out / "relations.parquet").exists()
+    assert "overlaps" in again("--set", f"dataset.tracks={out / 'mot'}", status=1).stderr
 
     (exported / "cyclist.txt").write_text("1,1,5,5,50,50\n26,1,5,5,50,50\n")
     assert "cyclist.txt, line 2: the frame is beyond" in again(*imported, status=1).stderr

@@ -1,19 +1,11 @@
 import os
 import signal
 import subprocess
-import time
 
 import psutil
 import pytest
 
-from support import BIN, ROOT, run, table, write_video
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from support import BIN, ROOT, run, table, wait_for, write_video
 
 
 def alive(process):

@@ -32,6 +32,9 @@ def test_a_second_run_does_nothing_by_either_command(again, out, quick):
     for second in (again(), run("snakemake", *plain, cwd=out.parent)):
         assert "Nothing to be done" in second.stderr
         assert (second.computed, second.loaded()) == ({}, [])
+    targets = "snakemake", "tracks", "captions", "relations", *plain
+    assert run(*targets, cwd=out.parent).computed == {}
+    assert "Nothing to be done" in run(*targets, cwd=out.parent).stderr
 
 
 def test_a_video_is_added_alone_and_outlives_its_file(again, out, street, tmp_path):
@@ -97,9 +100,11 @@ def test_lost_files_are_rebuilt_from_the_cache(again, out):
     before = table(out, "tracks")
     (out / "tracks.parquet").unlink()
     shutil.rmtree(out / "report")
+    (out / "report/videos/mine").mkdir(parents=True)
     assert again().computed == {}
     pd.testing.assert_frame_equal(table(out, "tracks"), before)
     assert (out / "report/index.html").exists()
+    assert (out / "report/videos/mine").exists()
 
 
 def test_a_damaged_cache_file_is_named_and_then_repaired(again, out):

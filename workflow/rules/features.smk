@@ -19,7 +19,7 @@ rule weights:
 
 use rule hash_shard as regions_shard with:
     wildcard_constraints:
-        stage="regions",
+        step="regions(@.+)?",
 
 
 rule regions:
@@ -30,7 +30,7 @@ rule regions:
 
 use rule hash_shard as embed_shard with:
     wildcard_constraints:
-        stage="embed",
+        step="embed(@.+)?",
     threads: lambda wildcards: workflow.cores
 
 
@@ -42,7 +42,7 @@ rule embed:
 
 use rule hash_shard as caption_shard with:
     wildcard_constraints:
-        stage="caption",
+        step="caption(@.+)?",
     threads: lambda wildcards: workflow.cores
 
 

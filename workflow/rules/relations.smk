@@ -1,6 +1,6 @@
 use rule hash_shard as relate_shard with:
     wildcard_constraints:
-        stage="relate",
+        step="relate(@.+)?",
 
 
 rule relate:

@@ -3,7 +3,7 @@ from vidrel.stages.plan import DONE, tables_output
 
 use rule hash_shard as stills_shard with:
     wildcard_constraints:
-        stage="stills",
+        step="stills",
 
 
 rule stills:
@@ -21,6 +21,7 @@ rule write_tables:
         stamp=controller.final_stamp,
     log:
         "logs/tables/{target}.log",
+    threads: lambda wildcards: workflow.cores  # so that no two write at once
     conda:
         ENVIRONMENT
     shell:
@@ -50,6 +51,7 @@ rule tables:
 rule report:
     input:
         rules.tables.input,
+        controller.metrics_files(),
     output:
         f"{DONE}/report.json",
     params:

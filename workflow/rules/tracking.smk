@@ -1,6 +1,6 @@
 use rule hash_shard as detect_shard with:
     wildcard_constraints:
-        stage="detect",
+        step="detect",
     threads: lambda wildcards: workflow.cores
 
 
@@ -12,7 +12,7 @@ rule detect:
 
 use rule hash_shard as track_shard with:
     wildcard_constraints:
-        stage="track",
+        step="track(@.+)?",
 
 
 rule track:
@@ -23,7 +23,7 @@ rule track:
 
 use rule hash_shard as label_shard with:
     wildcard_constraints:
-        stage="label",
+        step="label(@.+)?",
 
 
 rule label:

@@ -19,17 +19,17 @@ rule hash_shard:
     input:
         controller.shard_inputs,
     output:
-        shard_output("{stage}", "{shard}"),
+        shard_output("{step}", "{shard}"),
     wildcard_constraints:
-        stage="hash",
+        step="hash",
     params:
         stamp=controller.shard_stamp,
     log:
-        "logs/{stage}/{shard}.log",
+        "logs/{step}/{shard}.log",
     conda:
         ENVIRONMENT
     shell:
-        job("{log} {wildcards.stage} {wildcards.shard}")
+        job("{log} {wildcards.step} {wildcards.shard}")
 
 
 rule hash:
@@ -40,7 +40,7 @@ rule hash:
 
 use rule hash_shard as sample_shard with:
     wildcard_constraints:
-        stage="sample",
+        step="sample",
 
 
 rule sample:

@@ -13,3 +13,7 @@ class Relations:
     predicates: list[str]
     spans: Ints  # [relations, 2] frames, half-open
     scores: Floats
+
+    def take(self, rows: Ints) -> "Relations":
+        predicates = [self.predicates[row] for row in rows]
+        return Relations(self.tracks[rows], predicates, self.spans[rows], self.scores[rows])

@@ -28,3 +28,12 @@ class Timeline:
     @property
     def shots(self) -> list[tuple[int, int]]:
         return list(pairwise([0, *self.cuts.tolist(), self.frames]))
+
+    def mismatch(self, width: int, height: int, frames: int) -> str:
+        """Why labels made for such a video do not belong to this one; nothing if they do."""
+        if (width, height, frames) == (self.width, self.height, self.frames):
+            return ""
+        return (
+            f"made for a video of {width}x{height} with {frames} frames, "
+            f"but this is {self.width}x{self.height} with {self.frames} frames"
+        )

@@ -78,6 +78,11 @@ class TrackSet:
         columns = self.frames[rows], self.boxes[rows], self.seen[rows]
         return Track(int(self.ids[index]), *columns, float(self.scores[index]), votes)
 
+    def own_labels(self) -> "Labels":
+        """The class that each track has most votes for: of annotated tracks, the true one."""
+        names = [self.class_names[votes.argmax()] for votes in self.votes]
+        return Labels(names, np.ones(len(names), np.float32))
+
     def __iter__(self) -> Iterator[Track]:
         return (self[index] for index in range(len(self)))
 

@@ -10,16 +10,17 @@ import pandas as pd
 from vidrel.core import boxes
 from vidrel.core.errors import VideoError
 from vidrel.datasets.track_rows import Row, TrackRows
+from vidrel.store.atomic import write_text
 
 TRUTH_COLUMNS = 9  # a ground truth's seventh column says whether the row counts
 
 
 def read_mot(path: Path) -> TrackRows:
     rows: list[Row] = []
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    for number, line in enumerate(lines, start=1):
+    labels = _labels(labels_file(path))
+    for number, line in _lines(path):
         cells = _cells(line)
-        if not cells or line.startswith("#") or (not rows and _is_header(cells)):
+        if not cells or (not rows and _is_header(cells)):
             continue
         try:
             frame, track, left, top, width, height, *rest = map(float, cells)
@@ -28,19 +29,42 @@ def read_mot(path: Path) -> TrackRows:
                 f"{path}, line {number}: expected the numbers frame, id, left, top, width, height "
                 f"in UTF-8 text, got {line[:60]!r}"
             ) from None
-        if len(cells) != TRUTH_COLUMNS or rest[0] != 0:
+        is_truth = len(cells) == TRUTH_COLUMNS or path.name == "gt.txt"
+        if not (is_truth and rest[:1] == [0]):
             box = (left - 1, top - 1, left - 1 + width, top - 1 + height)
             score = rest[0] if rest and rest[0] != -1 else None
-            rows.append(Row(f"line {number}", frame - 1, track, box, score))
+            rows.append(Row(f"line {number}", frame - 1, track, box, score, labels.get(track, "")))
     return TrackRows(path, rows, _sequence_facts(path.parent.parent / "seqinfo.ini"))
 
 
-def mot_text(tracks: pd.DataFrame) -> str:
+def write_mot(path: Path, tracks: pd.DataFrame) -> None:
     """From one video's rows of the tracks table."""
     tracks = tracks.sort_values(["frame", "track"])
     places = boxes.xyxy_to_xywh(tracks[["x1", "y1", "x2", "y2"]].to_numpy(float))
     table = np.c_[tracks.frame + 1, tracks.track, places + np.array([1, 1, 0, 0]), tracks.score]
-    return "".join("%d,%d,%.2f,%.2f,%.2f,%.2f,%.4f,-1,-1,-1\n" % (*row,) for row in table.tolist())  # noqa: UP031
+    line = "{:.0f},{:.0f},{:.2f},{:.2f},{:.2f},{:.2f},{:.4f},-1,-1,-1\n"
+    write_text(path, "".join(line.format(*row) for row in table.tolist()))
+    labels = tracks.groupby("track").label.first()
+    write_text(labels_file(path), "".join(f"{track} {label}\n" for track, label in labels.items()))
+
+
+def labels_file(path: Path) -> Path:
+    """Labels stand beside the text, because MOTChallenge's scorers refuse classes in it."""
+    return path.with_suffix(".labels")
+
+
+def _labels(path: Path) -> dict[float, str]:
+    labels: dict[float, str] = {}
+    for number, line in _lines(path) if path.exists() else []:
+        if not (match := re.fullmatch(r"\s*(\d+)[\s,;]+(\S.*?)\s*", line)):
+            raise VideoError(f"{path}, line {number}: expected a track's id and its label")
+        labels[int(match[1])] = match[2]
+    return labels
+
+
+def _lines(path: Path) -> list[tuple[int, str]]:
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    return [(n, line) for n, line in enumerate(lines, 1) if line.strip() and line[0] != "#"]
 
 
 def _cells(line: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from vidrel.core.errors import RunError, VideoError
-from vidrel.datasets.mot import read_mot
+from vidrel.datasets.mot import labels_file, read_mot
 from vidrel.datasets.track_rows import TrackRows
 from vidrel.datasets.vidor_tracklets import read_vidor_tracklets
 from vidrel.datasets.vidvrd_tracks import load_videos, read_vidvrd_tracks
@@ -34,21 +34,25 @@ class TrackFiles:
         """Changes when this video's tracks do."""
         if self._is_json:
             return digest(video, load_videos(self._source).get(video))
-        files = self._files[video]
-        sequences = [file.parent.parent / "seqinfo.ini" for file in files]
-        contents = [file_digest(file) for file in files + sequences if file.exists()]
+        files = self._candidates(video)
+        beside = [path for f in files for path in (f.parent.parent / "seqinfo.ini", labels_file(f))]
+        contents = [file_digest(file) for file in files + beside if file.exists()]
         return digest(video, contents)
 
     def read(self, video: str) -> TrackRows:
         if self._is_json and video in load_videos(self._source):
             return read_vidvrd_tracks(self._source, video)
-        match self._files[video]:
+        match self._candidates(video):
             case []:
                 raise VideoError(f"{self._source} has no tracks for a video called {video}")
             case [file]:
                 return READERS[file.suffix.lower()](file)
             case files:
                 raise VideoError(f"several files hold its tracks: {', '.join(map(str, files))}")
+
+    def _candidates(self, video: str) -> list[Path]:
+        files = self._files[video]
+        return [file for file in files if file.with_suffix("") == self._source / video] or files
 
 
 def _names(file: Path) -> Iterator[str]:

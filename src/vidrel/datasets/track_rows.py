@@ -35,10 +35,8 @@ class TrackRows:
 
     def to_tracks(self, timeline: Timeline, max_gap_s: float) -> TrackSet:
         """Checked against the video, clipped to its frame, and with short gaps filled."""
-        facts = timeline.width, timeline.height, timeline.frames
-        if self.video_facts not in (None, facts):
-            sizes = ("{}x{} with {} frames".format(*f) for f in (self.video_facts or facts, facts))
-            raise VideoError("{}: made for a video of {}, but this is {}".format(self.path, *sizes))
+        if self.video_facts and (problem := timeline.mismatch(*self.video_facts)):
+            raise VideoError(f"{self.path}: {problem}")
         numbers = np.array([(r.frame, r.track, *r.box) for r in self.rows], float).reshape(-1, 6)
         self._check(numbers, timeline)
         frames, ids = numbers[:, :2].astype(np.int64).T

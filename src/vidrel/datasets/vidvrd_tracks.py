@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from vidrel.core.errors import RunError, VideoError
+from vidrel.datasets.records import explain
 from vidrel.datasets.track_rows import Row, TrackRows
 
 
@@ -24,9 +25,7 @@ def read_vidvrd_tracks(path: Path, video: str) -> TrackRows:
     try:
         records = TypeAdapter(list[_Record]).validate_python(load_videos(path)[video])
     except ValidationError as error:
-        problem = error.errors()[0]
-        place = "".join(f"[{part!r}]" for part in (video, *problem["loc"]))
-        raise VideoError(f"{path}, {place}: {problem['msg']}") from None
+        raise VideoError(explain(path, error, video)) from None
     rows = []
     for index, record in enumerate(records):
         place = f"[{video!r}][{index}]"

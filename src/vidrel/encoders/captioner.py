@@ -23,6 +23,8 @@ class Captioner:
         with loading(weights) as folder:
             model = load_pretrained(AutoModelForImageTextToText, folder, device.dtype)
             self._processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+            if not hasattr(self._processor, "image_processor"):
+                raise ValueError("it has no processor that takes an image and a text together")
         self._model, self._device = model.to(device.name), device
         self._max_tokens = settings.max_tokens
         self._prompt = settings.prompt or ""

@@ -8,6 +8,7 @@ import torch
 from transformers.initialization import no_init_weights
 
 from vidrel.core.arrays import Floats, unit
+from vidrel.core.errors import RunError
 from vidrel.runtime.device import Device
 from vidrel.runtime.weights import Weights, loading
 
@@ -32,6 +33,7 @@ class Clip:
             for key in ("mean", "std")
         )
         self._known: dict[str, Floats] = {}
+        self.weights = weights
         self.side = int(np.max(preprocess["size"]))
         self.width = int(open_clip.get_model_config(name)["embed_dim"])
 
@@ -50,21 +52,40 @@ class Clip:
             self._known.update(zip(batch, self._encode(batch), strict=True))
         return np.array([self._known[text] for text in texts], np.float32).reshape(-1, self.width)
 
-    @torch.inference_mode()
+    def words(self, text: str) -> torch.Tensor:
+        """The embeddings of a text's tokens, from its start token to its end token."""
+        if not self._is_causal:
+            raise RunError(
+                "Learned prompts need a CLIP whose text tower is causal, as OpenAI's is."
+            )
+        tokens = self._tokenize([text])[0].to(self._device.name)
+        return self._model.token_embedding(tokens[: int(tokens.argmax()) + 1])
+
+    def sentences(self, words: torch.Tensor, ends: torch.Tensor) -> torch.Tensor:
+        """The text tower on embeddings [sentences, tokens, width]; gradients reach `words`.
+
+        It never looks past a sentence's end token, so the padding to 77 is left off.
+        """
+        model, length = self._model, words.shape[1]
+        states = words + model.positional_embedding[:length]
+        states = model.transformer(states, attn_mask=model.attn_mask[:length, :length])
+        pooled = model.ln_final(states[torch.arange(len(words)), ends])
+        projection = model.text_projection
+        return projection(pooled) if callable(projection) else pooled @ projection
+
+    @property
+    def _is_causal(self) -> bool:
+        masked = getattr(self._model, "attn_mask", None) is not None
+        return masked and self._model.text_pool_type == "argmax"
+
+    @torch.no_grad()
     def _encode(self, texts: list[str]) -> Floats:
         tokens = self._tokenize(texts).to(self._device.name)
+        ends = tokens.argmax(dim=-1)
         with self._device.autocast():
-            return unit(_encode_tokens(self._model, tokens).float().cpu().numpy())
-
-
-def _encode_tokens(model: open_clip.CLIP, tokens: torch.Tensor) -> torch.Tensor:
-    """A causal tower never looks past the end token, so the padding to 77 can be left off."""
-    if getattr(model, "attn_mask", None) is None or model.text_pool_type != "argmax":
-        return model.encode_text(tokens)
-    ends = tokens.argmax(dim=-1)
-    length = int(ends.max()) + 1
-    states = model.token_embedding(tokens[:, :length]) + model.positional_embedding[:length]
-    states = model.transformer(states, attn_mask=model.attn_mask[:length, :length])
-    pooled = model.ln_final(states[torch.arange(len(tokens)), ends])
-    projection = model.text_projection
-    return projection(pooled) if callable(projection) else pooled @ projection
+            if self._is_causal:
+                words = self._model.token_embedding(tokens[:, : int(ends.max()) + 1])
+                vectors = self.sentences(words, ends)
+            else:
+                vectors = self._model.encode_text(tokens)
+        return unit(vectors.float().cpu().numpy())

@@ -19,6 +19,9 @@ POSITION_WORDS = {
     "follow": "follow",
     "beside": "next beside",
     "near": "near",
+    "far": "far",
+    "on": "on atop",
+    "inside": "inside within",
     "front": "front",
     "behind": "behind",
     "above": "above over",
@@ -31,10 +34,10 @@ POSITION_WORDS = {
     "still": "stop",
 }
 ACTION_WORDS = {
-    "on": "ride on",
+    "on": "ride",
     "hold": "hold carry lift wear",
     "push": "push",
-    "inside": "inside drive",
+    "inside": "drive",
     "follow": "chase",
     "fast": "chase run",
     "moving": "walk fly swim creep jump",
@@ -104,7 +107,8 @@ class ClipMotion:
 
 def parse(predicate: str) -> tuple[set[str], bool]:
     """The cues that a predicate asks for, and whether pixels are needed to tell it."""
-    words = set(spoken(predicate).split()) - FILLERS
+    phrase = re.sub(r"\bin$", "inside", spoken(predicate).replace("on top", "on"))
+    words = set(phrase.split()) - FILLERS
     asked, placed = set(), set()
     for table in (POSITION_WORDS, ACTION_WORDS):
         for cue, verbs in table.items():
@@ -122,7 +126,7 @@ def parse(predicate: str) -> tuple[set[str], bool]:
 def progressive(predicate: str) -> str:
     """`sit on` as a caption would say it: `sitting on`."""
     first, *rest = spoken(predicate).split()
-    is_verb = first not in {*FILLERS, "on", "inside", "with", "at", "by"} and parse(first)[1]
+    is_verb = first not in {*FILLERS, "with", "at", "by"} and parse(first)[1]
     return " ".join([_gerund(first) if is_verb or first == "move" else first, *rest])
 
 

@@ -2,8 +2,14 @@
 
 from collections.abc import Callable
 
-from vidrel.core.names import TextEncoder
+from vidrel.encoders.clip import Clip
 from vidrel.relations.clip_motion import ClipMotion
+from vidrel.relations.learned import LearnedModel
 from vidrel.relations.scene import RelationModel
+from vidrel.runtime.device import Device
+from vidrel.runtime.weights import Weights
 
-MODELS: dict[str, Callable[[TextEncoder], RelationModel]] = {"clip-motion": ClipMotion}
+MODELS: dict[str, Callable[[Clip, Device, Weights | None], RelationModel]] = {
+    "clip-motion": lambda clip, device, weights: ClipMotion(clip.texts),
+    "openvidvrd": LearnedModel.load,
+}

@@ -37,6 +37,7 @@ def motion_cues(paths: Floats, times: Floats) -> dict[str, Floats]:
     overlapping = _over(np.maximum(inside, holds), 0.2, 0.05)
     return {
         "near": near,
+        "far": _over(gap, 3, 0.5),
         "touch": touch,
         "on": overlapping * stacked * locked * _over(down, 0.1, 0.05) * _under(feet, 0.08, 0.04),
         "hold": _over(holds, 0.25, 0.08) * locked * _over(larger, 0.35, 0.12),

@@ -16,9 +16,12 @@ EARLY_S = 0.002  # timestamps are often rounded to the millisecond
 
 
 def windows(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int, int]]:
-    """Spans of frames that cover each shot and cross no cut."""
-    for first, last in timeline.shots:
-        elapsed = timeline.times[first:last] - timeline.times[first] + EARLY_S
+    """Spans of frames that cover each shot; on a benchmark's grid, times and cuts play no part."""
+    times, shots = timeline.times, timeline.shots
+    if settings.frame_grid_fps:
+        times, shots = np.arange(len(times)) / settings.frame_grid_fps, [(0, timeline.frames)]
+    for first, last in shots:
+        elapsed = times[first:last] - times[first] + EARLY_S
         ticks, starts = np.unique(elapsed // settings.hop_s, return_index=True)
         ends = np.searchsorted(elapsed, ticks * settings.hop_s + settings.window_s)
         for start, end in zip(starts + first, ends + first, strict=True):
@@ -28,15 +31,15 @@ def windows(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int,
 
 
 def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions) -> Regions:
-    """Each window is seen in its middle frame."""
-    spans = np.array(list(windows(timeline, settings)))
-    middles = (spans.sum(axis=1) - 1) // 2
+    """Each window is seen in evenly spread frames: by default one, its middle."""
+    views = np.array(sorted(set(_views(timeline, settings))))
+    looked_at, spans = views[:, 0], views[:, 1:]
     crops = _Crops(timeline)
     present: dict[int, list[tuple[int, Floats, float]]] = defaultdict(list)
     for index, track in enumerate(tracks):
-        during = np.arange(*np.searchsorted(middles, [track.start, track.end]))
-        during = during[np.isin(middles[during], track.frames)]
-        rows = np.searchsorted(track.frames, middles[during])
+        during = np.arange(*np.searchsorted(looked_at, [track.start, track.end]))
+        during = during[np.isin(looked_at[during], track.frames)]
+        rows = np.searchsorted(track.frames, looked_at[during])
         for window, row in zip(during.tolist(), rows, strict=True):
             present[window].append((index, track.boxes[row], track.seen[row]))
         if len(during) == 0:
@@ -44,8 +47,8 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
             crops.add(track.frames[row], track.boxes[row], 1, index)
 
     lives = np.array([(track.start, track.end) for track in tracks])
-    pairs, capped = [], 0
-    for window, frame in enumerate(middles):
+    pairs, capped = [], set()
+    for window, frame in enumerate(looked_at):
         background = crops.add(frame, np.array([0, 0, timeline.width, timeline.height]), 1)
         if not present[window]:
             continue
@@ -54,7 +57,8 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
         clarity = np.maximum(seen, 0.1) * (1 - hidden.max(axis=1) / 2)
         own = [crops.add(frame, *view) for view in zip(found, clarity, here, strict=True)]
         ranked = _most_plausible(found, tracks.scores[here])
-        capped += len(ranked) > settings.max_pairs
+        if len(ranked) > settings.max_pairs:
+            capped.add(spans[window, 0])
         for i, j in ranked[: settings.max_pairs]:
             both = boxes.union(found[i], found[j])
             union = crops.add(frame, both, max(min(seen[i], seen[j]), 0.1), here[i], here[j])
@@ -62,7 +66,14 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
             span = shared[:, 0].max(), shared[:, 1].min()
             for a, b in ((i, j), (j, i)):
                 pairs.append((here[a], here[b], *span, own[a], own[b], union, background))
-    return crops.regions(np.array(pairs, np.int64).reshape(-1, 8), capped)
+    pairs.sort(key=lambda pair: pair[2:4])
+    return crops.regions(np.array(pairs, np.int64).reshape(-1, 8), len(capped))
+
+
+def _views(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int, int, int]]:
+    shares = (np.arange(settings.frames_per_window) + 0.5) / settings.frames_per_window
+    for start, end in windows(timeline, settings):
+        yield from ((start + int((end - start - 0.5) * share), start, end) for share in shares)
 
 
 def _most_plausible(found: Floats, scores: Floats) -> Ints:
@@ -76,7 +87,7 @@ def _most_plausible(found: Floats, scores: Floats) -> Ints:
 class _Crops:
     def __init__(self, timeline: Timeline) -> None:
         self._size = np.array([timeline.width, timeline.height])
-        self._rows: list[tuple[int, ...]] = []
+        self._rows: dict[tuple[int, ...], int] = {}
         self._clarity: list[float] = []
         self._by_place: dict[tuple[int, ...], int] = {}
 
@@ -86,15 +97,17 @@ class _Crops:
         far = np.clip(np.ceil(box[2:]), near + 1, self._size)
         place = tuple(map(int, (frame, *near, *far)))
         role = (Role.BACKGROUND, Role.OBJECT, Role.UNION)[len(tracks)]
-        if role != Role.UNION or place not in self._by_place:
-            self._by_place[place] = len(self._rows)
+        if role == Role.UNION and place in self._by_place:
+            return self._by_place[place]
+        row = (*place, role, *(*tracks, -1, -1)[:2])
+        if row not in self._rows:
+            self._rows[row] = self._by_place[place] = len(self._rows)
             self._clarity.append(clarity)
-            self._rows.append((*place, role, *(*tracks, -1, -1)[:2]))
-        return self._by_place[place]
+        return self._rows[row]
 
     def regions(self, pairs: Ints, capped: int) -> Regions:
         order = np.argsort([row[0] for row in self._rows], kind="stable")
-        rows = np.array(self._rows)[order]
+        rows = np.array(list(self._rows))[order]
         return Regions(
             frames=rows[:, 0],
             boxes=rows[:, 1:5].astype(np.float32),

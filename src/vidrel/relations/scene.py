@@ -8,7 +8,7 @@ import numpy as np
 
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, groups
-from vidrel.core.regions import Features, Regions
+from vidrel.core.regions import Captions, Features, Regions
 from vidrel.core.timeline import Timeline
 from vidrel.core.tracks import Labels, TrackSet
 
@@ -22,10 +22,12 @@ class Scene:
     labels: Labels
     regions: Regions
     features: Features
+    captions: Captions | None = None
 
     def pair_confidence(self) -> Floats:
         """That both tracks are real and rightly named."""
-        sure = self.tracks.scores * self.labels.scores
+        # With no class to start from, CLIP spreads over many names even for a plain object.
+        sure = self.tracks.scores * np.where(self.tracks.votes.any(axis=1), self.labels.scores, 1)
         return np.sqrt(sure[self.regions.pair_tracks].prod(axis=1))
 
     def pair_paths(self, samples: int) -> tuple[Floats, Floats]:

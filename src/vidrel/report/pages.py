@@ -43,9 +43,11 @@ def overview(rows: VideoRows, folder: str) -> Row:
     }
 
 
-def index_page(videos: pd.DataFrame, overviews: dict[str, Row], notes: list[str]) -> str:
+def index_page(
+    videos: pd.DataFrame, overviews: dict[str, Row], notes: list[str], figures: str
+) -> str:
     return _pages.get_template("index.html").render(
-        videos=videos.to_dict("records"), overviews=overviews, notes=notes
+        videos=videos.to_dict("records"), overviews=overviews, notes=notes, figures=figures
     )
 
 

@@ -35,7 +35,10 @@ def notes(videos: pd.DataFrame, overviews: dict[str, Row], settings: Settings) -
     return found
 
 
-def summary(videos: pd.DataFrame, overviews: dict[str, Row], remarks: list[str]) -> str:
+def summary(
+    videos: pd.DataFrame, overviews: dict[str, Row], remarks: list[str], figures: str
+) -> str:
+    """A benchmark's figures take the place of the strongest relations."""
     tracks = sum(sum(video["labels"].values()) for video in overviews.values())
     relations = sum(video["relations"] for video in overviews.values())
     counts = [_count(len(videos), "video"), _count(tracks, "track"), _count(relations, "relation")]
@@ -45,8 +48,10 @@ def summary(videos: pd.DataFrame, overviews: dict[str, Row], remarks: list[str])
         "  ({video})".format(**row)
         for row in heapq.nlargest(STRONGEST, candidates, key=lambda row: row["score"])
     ]
-    heading = ", ".join(counts) + (". The strongest:" if strongest else ".")
-    return "\n".join([heading, *strongest, *(f"Note: {remark}" for remark in remarks), ""])
+    lines = [figures] if figures else ["The strongest:", *strongest] if strongest else []
+    return "\n".join(
+        [", ".join(counts) + ".", *lines, *(f"Note: {remark}" for remark in remarks), ""]
+    )
 
 
 def _count(number: int, thing: str) -> str:

@@ -31,7 +31,7 @@ def map_batched(
 ) -> Iterator[tuple[Key, list[Output] | VideoError]]:
     """Each source's outputs, or its fault, in order and as soon as they are complete."""
     at_once = batch_size
-    for batch, finished in _prefetched(_batches(sources, batch_size)):
+    for batch, finished in prefetched(_batches(sources, batch_size)):
         while batch:
             part = batch[:at_once]
             try:
@@ -70,7 +70,8 @@ def _batches(
     yield batch, finished
 
 
-def _prefetched(values: Iterator[Item]) -> Iterator[Item]:
+def prefetched(values: Iterator[Item]) -> Iterator[Item]:
+    """Each value is made in another thread while the one before it is used."""
     with ThreadPoolExecutor(1) as pool:
         pending = pool.submit(next, values, None)
         while (value := pending.result()) is not None:

@@ -10,7 +10,11 @@ from vidrel.core.errors import RunError
 from vidrel.store.digests import digest, file_digest, files_under
 
 SUPPORT_FILES = ["*.json", "*.txt", "*.jinja", "*.model"]
-WEIGHT_FORMATS = ["*.safetensors", "*.bin"]  # many repositories hold both: take the first found
+WEIGHT_FORMATS = [
+    "*.safetensors",
+    "*.bin",
+    "*.pth",
+]  # many repositories hold both: take the first found
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +28,10 @@ class Weights:
 
 def fetch_weights(name: str) -> Weights:
     folder = Path(name) if Path(name).is_absolute() else _download(name)
+    if folder.is_file():
+        return Weights(name, name, file_digest(folder))
     if not folder.is_dir():
-        raise RunError(f"Cannot load the model {name}: there is no such folder.")
+        raise RunError(f"Cannot load the model {name}: there is no such file or folder.")
     files = _matching(folder, SUPPORT_FILES) + _weight_files(folder)
     content = {str(file.relative_to(folder)): file_digest(file) for file in files}
     return Weights(name, str(folder), digest(content))

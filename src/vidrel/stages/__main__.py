@@ -10,11 +10,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from vidrel.core.errors import RunError
-from vidrel.stages.plan import Plan, weights_output
-from vidrel.store.atomic import write_json
+from vidrel.stages.plan import Plan, finish, weights_output
 
 
-def run_step(plan: Plan, words: list[str]) -> None:
+def run(plan: Plan, words: list[str]) -> None:
     match words:
         case ["demo", path]:
             from vidrel.stages.demo import download_demo
@@ -25,7 +24,7 @@ def run_step(plan: Plan, words: list[str]) -> None:
             from vidrel.stages.graph import model_names
 
             weights = fetch_weights(model_names(plan.settings)[role])
-            write_json(Path(weights_output(role)), asdict(weights))
+            finish(weights_output(role), weights=asdict(weights))
         case ["tables", target]:
             from vidrel.stages.tables import write_tables
 
@@ -38,10 +37,21 @@ def run_step(plan: Plan, words: list[str]) -> None:
             from vidrel.stages.report import check
 
             check(plan)
-        case [stage, shard]:
-            from vidrel.stages.shard import run_shard
+        case ["toy", output]:
+            from vidrel.datasets.benchmarks import TOY_ROOT
+            from vidrel.datasets.toy import generate_toy
+            from vidrel.store.digests import files_under
 
-            run_shard(plan, stage, shard)
+            generate_toy(TOY_ROOT)
+            finish(output, files_under(TOY_ROOT))
+        case ["metrics"]:
+            from vidrel.stages.metrics import write_metrics
+
+            write_metrics(plan)
+        case [step, shard]:
+            from vidrel.stages.shard import run_step
+
+            run_step(plan, step, shard)
 
 
 def _end_with(parent: int) -> None:
@@ -62,7 +72,7 @@ def main(log_file: str, *words: str) -> None:
         handler.setFormatter(logging.Formatter(f"[{words[0]}] %(message)s"))
         log.addHandler(handler)
     try:
-        run_step(Plan.load(), list(words))
+        run(Plan.load(), list(words))
     except Exception as error:
         log.error("%s", error, exc_info=not isinstance(error, RunError | OSError))
         os._exit(1)

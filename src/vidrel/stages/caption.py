@@ -12,15 +12,15 @@ from vidrel.encoders.clip import Clip
 from vidrel.relations.caption_choice import regions_to_caption, with_context
 from vidrel.runtime.batching import map_batched
 from vidrel.runtime.device import Device
-from vidrel.stages.job import Job, Outcomes, Task
+from vidrel.stages.job import Job, Outcomes, Task, weights_on_disk
 from vidrel.video.crops import read_squares
 
 
 def compute(job: Job) -> Outcomes:
     settings = job.settings.caption
     device = Device.choose(job.settings.runtime)
-    captioner = Captioner(job.weights("caption"), device, settings)
-    clip = Clip(job.weights("clip"), device, text_only=True)
+    captioner = Captioner(weights_on_disk("caption"), device, settings)
+    clip = Clip(weights_on_disk("clip"), device, text_only=True)
 
     def source(task: Task) -> tuple[tuple[Task, Ints], Iterator[torch.Tensor]]:
         regions, timeline = task.read("regions", Regions), task.read("sample", Timeline)

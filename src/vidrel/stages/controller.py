@@ -1,7 +1,10 @@
-"""What the rules ask for: their inputs and stamps, and the start of a run."""
+"""What the rules ask for: their inputs and stamps, and the start of a run.
+
+Snakemake does not notice new code or a video replaced by an older one, so videos are not its
+inputs. Each job has one parameter instead, its *stamp*: a digest of all that could change it.
+"""
 
 import fcntl
-import json
 import logging
 import os
 import shlex
@@ -14,23 +17,32 @@ from typing import Any
 
 from snakemake.logging import logger
 
-from vidrel.config import Settings, load_settings, read_config
+from vidrel.config import Settings, load_settings
+from vidrel.config_files import read_config
 from vidrel.core.errors import RunError
-from vidrel.stages.demo import DEMO
-from vidrel.stages.graph import model_names
-from vidrel.stages.plan import DONE, PLAN, STATE, Plan, shard_output, tables_output, weights_output
-from vidrel.store.collection import grow, load_collection, save_collection
+from vidrel.stages.graph import TABLE_SOURCES, model_names, stage_of
+from vidrel.stages.plan import (
+    DONE,
+    STATE,
+    WHOLE,
+    Plan,
+    read_output,
+    shard_output,
+    tables_output,
+    weights_output,
+)
+from vidrel.stages.planning import generated_inputs, make_plan, save_plan
 from vidrel.store.digests import code_digest, digest, files_under, stat_signature
 
-COLLECTION = STATE / "collection.json"
 # glibc otherwise hands every large tensor back to the system, which costs a model 5-15%.
 KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**30} MALLOC_TRIM_THRESHOLD_={2**31}"
+ROUTINE_EVENTS = ("job_info", "job_started", "job_finished", "progress")
 
 
 def job(words: str) -> str:
     """A rule's command. `exec` makes Snakemake the parent, so the job can tell if it is killed."""
     python = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-    return f"{KEEP_MEMORY} exec {python} -m vidrel.stages {words}"
+    return f"{KEEP_MEMORY} exec {python} -P -m vidrel.stages {words}"
 
 
 def workflow_settings(defaults: Path, overrides: Mapping[str, Any]) -> Settings:
@@ -46,7 +58,7 @@ class Controller:
         self._workflow = workflow
         try:
             # Jobs on a cluster read the Snakefile again, and must not plan afresh.
-            self.plan = _plan(settings) if workflow.is_main_process else Plan.load()
+            self.plan = make_plan(settings) if workflow.is_main_process else Plan.load()
             self._cache_identity = self.plan.cache.identity()
             _forget_deleted_outputs()
         except (RunError, OSError) as error:
@@ -60,98 +72,123 @@ class Controller:
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise SystemExit(f"vidrel: another run is working in {Path.cwd()}.") from None
-        save_collection(COLLECTION, [video for video in self.plan.videos if video != DEMO])
-        self.plan.save()
+        save_plan(self.plan)
         logger.addFilter(_is_news)
 
-    def outputs(self, *stages: str) -> list[str]:
-        """With all upstream ones: else a failed job and a repeat could leave stale results."""
-        names = self.plan.upstream(stages)
-        return [shard_output(name, shard) for name in names for shard in self.plan.shards]
+    def outputs(self, stage: str) -> list[str]:
+        return self._with_upstream(self.plan.graph.of_stage(stage))
 
     def shard_inputs(self, wildcards: Any) -> list[str]:
-        stage = self.plan.stages[wildcards.stage]
-        inputs = [shard_output(name, wildcards.shard) for name in stage.needs]
-        if DEMO in self.plan.videos and (wildcards.stage == "hash" or "hash" in stage.needs):
-            inputs.append(DEMO.path)
-        return inputs + [weights_output(role) for role in stage.models]
+        step = self.plan.steps[wildcards.step]
+        if step.whole:
+            inputs = self._with_upstream(step.needs)
+        else:
+            inputs = [shard_output(name, wildcards.shard) for name in step.needs]
+        if step.reads_outside or "hash" in step.needs:
+            inputs += generated_inputs(self.plan)
+        return inputs + [weights_output(role) for role in step.models]
 
     def shard_stamp(self, wildcards: Any) -> str:
-        videos = self.plan.shards[wildcards.shard]
-        files = [(video.id, video.path, video.signature) for video in videos]
-        return digest(self._stage_stamps[wildcards.stage], files)
+        shard = wildcards.shard
+        videos = self.plan.videos if shard == WHOLE else self.plan.shards[shard]
+        return digest(self._stamps[wildcards.step], [(v.id, v.path, v.signature) for v in videos])
 
     def weights_stamp(self, wildcards: Any) -> str:
         return self._model_stamp(wildcards.role)
 
     def tables_inputs(self, wildcards: Any) -> list[str]:
-        return self.outputs(*self.plan.table_stages(wildcards.target))
+        return self._with_upstream(self.plan.graph.for_tables(wildcards.target))
 
     def tables_files(self, target: str) -> list[str]:
-        return [*self.outputs(*self.plan.table_stages(target)), tables_output(target)]
+        return [*self._with_upstream(self.plan.graph.for_tables(target)), tables_output(target)]
+
+    def metrics_files(self) -> list[str]:
+        return [*self.outputs("evaluate"), f"{DONE}/metrics.json"] if self.plan.benchmark else []
 
     def final_stamp(self, wildcards: Any) -> str:
-        """For the steps that see the whole collection."""
-        stages = self.plan.table_stages(wildcards.get("target", "tables"))
-        code = [code_digest(f"vidrel.stages.{name}") for name in ("tables", "report")]
+        """For the jobs that gather the whole collection."""
+        target = wildcards.get("target")
+        steps = self.plan.graph.for_tables(target) if target else self.plan.steps
+        code = [code_digest(f"vidrel.stages.{name}") for name in ("tables", "metrics", "report")]
         videos = [(v.id, v.path, v.signature, v.present) for v in self.plan.videos]
-        templates = _files_stamp(Path(__file__).parents[1] / "report" / "templates")
-        return digest([self._stage_stamps[name] for name in stages], code, videos, templates)
+        templates = _files_stamp([Path(__file__).parents[1] / "report" / "templates"])
+        return digest({name: self._stamps[name] for name in steps}, code, videos, templates)
+
+    def _with_upstream(self, steps: Iterable[str]) -> list[str]:
+        """Without the upstream outputs, a failed job and a repeat could leave stale results."""
+        names = self.plan.graph.upstream(list(steps))
+        return [output for name in names for output in self.plan.outputs(name)]
 
     @cached_property
-    def _stage_stamps(self) -> dict[str, str]:
+    def _stamps(self) -> dict[str, str]:
+        plan = self.plan
         # Snakemake tells what is forced only when it builds the DAG, and first asks for these.
-        for name in _forced(self._workflow, self.plan.stages):
-            self.plan.generations[name] = uuid.uuid4().hex
+        for stage in _forced(self._workflow, set(map(stage_of, plan.steps))):
+            plan.generations[stage] = uuid.uuid4().hex
         stamps: dict[str, str] = {}
-        for name, stage in self.plan.stages.items():
-            tracks = self.plan.settings.dataset.tracks
+        for name, step in plan.steps.items():
             stamps[name] = digest(
                 self._cache_identity,
-                self.plan.fingerprint(name),
-                [self._model_stamp(role) for role in stage.models],
-                [stamps[need] for need in stage.needs],
-                _files_stamp(tracks) if tracks and name == "track" else None,
+                plan.fingerprint(name),
+                # Training sees every video, so one shard's relations depend on all the others'.
+                [
+                    (stamps[role], self._all_videos) if role in stamps else self._model_stamp(role)
+                    for role in step.models
+                ],
+                [stamps[need] for need in step.needs],
+                self._part_stamps.get(step.part),
+                self._outside_stamp(name),
             )
         return stamps
 
+    @cached_property
+    def _all_videos(self) -> str:
+        return digest([(video.id, video.signature) for video in self.plan.videos])
+
+    @cached_property
+    def _part_stamps(self) -> dict[str, str]:
+        benchmark = self.plan.benchmark
+        parts = benchmark.annotations if benchmark else {}
+        return {part: digest(list(files)) for part, files in parts.items()}
+
+    def _outside_stamp(self, name: str) -> object:
+        step, plan = self.plan.steps[name], self.plan
+        if step.module == "import_tracks" and plan.settings.dataset.tracks:
+            return _files_stamp([plan.settings.dataset.tracks])
+        if plan.benchmark and step.module in ("annotated_tracks", "truth", "evaluate"):
+            files = [] if generated_inputs(plan) else plan.annotations(step.part).values()
+            return _files_stamp(files), plan.benchmark.vocabulary.model_dump()
+        return None
+
     def _model_stamp(self, role: str) -> str:
         name = model_names(self.plan.settings)[role]
-        return digest(name, _files_stamp(Path(name)) if Path(name).is_absolute() else None)
+        return digest(name, _files_stamp([Path(name)] if Path(name).is_absolute() else []))
 
 
-def _plan(settings: Settings) -> Plan:
-    if settings.dataset.tracks and not settings.dataset.tracks.exists():
-        raise RunError(f"dataset.tracks: {settings.dataset.tracks} does not exist.")
-    videos = grow(load_collection(COLLECTION), settings.videos, Path.cwd())
-    generations = json.loads(PLAN.read_bytes())["generations"] if PLAN.exists() else {}
-    return Plan(settings, videos or [DEMO], generations)
-
-
-def _forced(workflow: Any, stages: Iterable[str]) -> list[str]:
+def _forced(workflow: Any, stages: set[str]) -> set[str]:
     """A forced rule alone would only find its results in the cache."""
     dag = workflow.dag_settings
     rules = {*dag.forcerun, *(dag.targets if dag.forcetargets else ())}
-    return [name for name in stages if dag.forceall or rules & {name, f"{name}_shard"}]
+    named = {(TABLE_SOURCES | {"tracks": "track"}).get(r, r).removesuffix("_shard") for r in rules}
+    return stages if dag.forceall else stages & named
 
 
 def _is_news(record: logging.LogRecord) -> bool:
     """Jobs report on themselves, and Snakemake's `--quiet rules` would hide their errors too."""
-    routine = str(getattr(record, "event", "")) in (
-        "job_info",
-        "job_started",
-        "job_finished",
-        "progress",
+    is_routine = str(getattr(record, "event", "")) in ROUTINE_EVENTS or "Select jobs" in str(
+        record.msg
     )
-    return logger.isEnabledFor(logging.DEBUG) or not (routine or "Select jobs" in str(record.msg))
+    return logger.isEnabledFor(logging.DEBUG) or not is_routine
 
 
 def _forget_deleted_outputs() -> None:
-    """Tables and the report are not Snakemake's outputs, which it deletes before each job."""
-    for done in [*DONE.glob("tables/*.json"), *DONE.glob("report.json")]:
-        if not all(map(os.path.exists, json.loads(done.read_bytes()))):
-            done.unlink()
+    """What users open is not among Snakemake's outputs, which it deletes before each job."""
+    for pattern in ("*.json", "tables/*.json", f"*/{WHOLE}.json"):
+        for done in DONE.glob(pattern):
+            if not all(map(os.path.exists, read_output(done)["files"])):
+                done.unlink()
 
 
-def _files_stamp(path: Path) -> list[tuple[str, str]]:
-    return [(str(file), stat_signature(file)) for file in files_under(path) if file.exists()]
+def _files_stamp(paths: Iterable[Path]) -> list[tuple[str, str]]:
+    files = (file for path in paths for file in files_under(path) if file.exists())
+    return [(str(file), stat_signature(file)) for file in files]

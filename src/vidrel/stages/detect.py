@@ -4,7 +4,7 @@ from vidrel.core.errors import VideoError
 from vidrel.core.timeline import Timeline
 from vidrel.runtime.batching import map_batched
 from vidrel.runtime.device import Device
-from vidrel.stages.job import Job, Outcomes, Task
+from vidrel.stages.job import Job, Outcomes, Task, weights_on_disk
 from vidrel.tracking.detection import Frame, FrameDetector
 from vidrel.tracking.detectors import DETECTORS
 from vidrel.video.decode import read_frames
@@ -13,8 +13,9 @@ from vidrel.video.decode import read_frames
 def compute(job: Job) -> Outcomes:
     settings = job.settings
     device = Device.choose(settings.runtime)
+    weights = weights_on_disk("detect") if job.step.models else None
     load = DETECTORS[settings.detect.kind]
-    detector = FrameDetector(load(job.weights("detect"), device, settings.detect, settings.objects))
+    detector = FrameDetector(load(weights, device, settings.detect, job.step.settings["prompts"]))
 
     def frames(task: Task) -> Iterator[Frame]:
         timeline = task.read("sample", Timeline)

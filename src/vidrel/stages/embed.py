@@ -9,13 +9,13 @@ from vidrel.core.timeline import Timeline
 from vidrel.encoders.clip import Clip
 from vidrel.runtime.batching import map_batched
 from vidrel.runtime.device import Device
-from vidrel.stages.job import Job, Outcomes, Task
+from vidrel.stages.job import Job, Outcomes, Task, weights_on_disk
 from vidrel.video.crops import read_squares
 
 
 def compute(job: Job) -> Outcomes:
     device = Device.choose(job.settings.runtime)
-    clip = Clip(job.weights("clip"), device)
+    clip = Clip(weights_on_disk("clip"), device)
 
     def squares(task: Task) -> Iterator[torch.Tensor]:
         regions, aspect = task.read("regions", Regions), task.read("sample", Timeline).pixel_aspect

@@ -1,5 +1,6 @@
 """Fingerprints the content of each file whose size or dates have changed."""
 
+from vidrel.stages.graph import Step
 from vidrel.stages.job import Job, Outcomes, Task
 from vidrel.stages.plan import Plan
 from vidrel.store.cache import Entry
@@ -15,5 +16,5 @@ def compute(job: Job) -> Outcomes:
     return job.each(content)
 
 
-def own_inputs(plan: Plan, tasks: list[Task]) -> list[object]:
+def own_inputs(plan: Plan, step: Step, tasks: list[Task]) -> list[object]:
     return [(task.video.path, task.video.signature) for task in tasks]

@@ -1,6 +1,7 @@
 from vidrel.core.timeline import Timeline
 from vidrel.core.tracks import TrackSet
 from vidrel.datasets.track_files import TrackFiles
+from vidrel.stages.graph import Step
 from vidrel.stages.job import Job, Outcomes, Task
 from vidrel.stages.plan import Plan
 
@@ -15,7 +16,7 @@ def compute(job: Job) -> Outcomes:
     return job.each(tracks)
 
 
-def own_inputs(plan: Plan, tasks: list[Task]) -> list[object]:
+def own_inputs(plan: Plan, step: Step, tasks: list[Task]) -> list[object]:
     files = _files(plan)
     return [files.identity(task.video.id) for task in tasks]
 

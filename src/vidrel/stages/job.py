@@ -1,7 +1,6 @@
-"""What a stage's `compute` is given."""
+"""What a stage's module is given."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -9,7 +8,8 @@ from typing import TypeVar
 from vidrel.config import Settings
 from vidrel.core.errors import VideoError
 from vidrel.runtime.weights import Weights, fetch_weights
-from vidrel.stages.plan import Plan, shard_output, weights_output
+from vidrel.stages.graph import Step, stage_of
+from vidrel.stages.plan import Plan, read_output, shard_output, weights_output
 from vidrel.store.cache import Cache, DamagedEntry, Entry
 from vidrel.store.collection import Video
 from vidrel.store.records import Record
@@ -19,10 +19,11 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One video, and the results of earlier stages for it."""
+    """One video, and the results of earlier steps for it, by stage."""
 
     video: Video
     shard: str
+    steps: dict[str, str]
     inputs: dict[str, Entry]
     cache: Cache
 
@@ -38,7 +39,8 @@ class Task:
         try:
             return self.cache.read(self.inputs[stage], kind)
         except DamagedEntry:
-            Path(shard_output(stage, self.shard)).unlink(missing_ok=True)  # so that it runs again
+            # Its job must run again.
+            Path(shard_output(self.steps[stage], self.shard)).unlink(missing_ok=True)
             raise
 
 
@@ -50,6 +52,7 @@ class Job:
     """The videos of one shard that the cache lacks."""
 
     plan: Plan
+    step: Step
     tasks: list[Task]
     advance: Callable[[float], object]  # by a share of one video
 
@@ -57,19 +60,15 @@ class Job:
     def settings(self) -> Settings:
         return self.plan.settings
 
-    def weights(self, role: str) -> Weights:
-        weights = read_weights(role)
-        if not Path(weights.folder).exists() and fetch_weights(weights.name) != weights:
-            Path(weights_output(role)).unlink()
-            raise DamagedEntry(f"The model {weights.name} has changed. Run the same command again.")
-        return weights
-
     def each(self, compute: Callable[[Task], object]) -> Outcomes:
         for task in self.tasks:
             try:
                 yield task, compute(task)
             except VideoError as error:
                 yield task, error
+            except Exception as error:
+                error.add_note(f"while working on {task.path}")
+                raise
 
     def metered(self, items: Iterable[Item], count: int) -> Iterator[Item]:
         """One video's items, moving the progress bar as they are taken."""
@@ -78,13 +77,31 @@ class Job:
             self.advance(1 / count)
 
 
-def read_weights(role: str) -> Weights:
-    return Weights(**json.loads(Path(weights_output(role)).read_bytes()))
+def planned_weights(role: str) -> Weights:
+    return Weights(**read_output(weights_output(role))["weights"])
 
 
-def read_tasks(videos: list[Video], shard: str, stages: Iterable[str], cache: Cache) -> list[Task]:
-    done = {name: json.loads(Path(shard_output(name, shard)).read_bytes()) for name in stages}
-    return [
-        Task(video, shard, {name: Entry(**done[name][video.id]) for name in done}, cache)
-        for video in videos
-    ]
+def weights_on_disk(role: str) -> Weights:
+    """Fetched again if the hub's cache was emptied in the meantime."""
+    weights = planned_weights(role)
+    if not Path(weights.folder).exists() and fetch_weights(weights.name) != weights:
+        Path(weights_output(role)).unlink()
+        raise DamagedEntry(f"The model {weights.name} has changed. Run the same command again.")
+    return weights
+
+
+def read_tasks(
+    plan: Plan, steps: Sequence[str], shards: Iterable[str] | None = None
+) -> Iterator[Task]:
+    """Every video, with an input from each of the steps that takes it: one step of a stage."""
+    by_stage = {stage_of(step): step for step in steps}
+    for shard in plan.shards if shards is None else shards:
+        done = {
+            stage: read_output(shard_output(step, shard))["videos"]
+            for stage, step in by_stage.items()
+        }
+        for video in plan.shards[shard]:
+            inputs = {
+                stage: Entry(**done[stage][video.id]) for stage in done if video.id in done[stage]
+            }
+            yield Task(video, shard, by_stage, inputs, plan.cache)

@@ -1,7 +1,5 @@
 """One run's settings, videos and shards: made by the Snakefile, saved, and read by every job.
 
-Snakemake does not notice new code or a video replaced by an older one, so videos are not its
-inputs. Each job has one parameter instead, its *stamp*: a digest of all that could change it.
 All paths are relative to the results folder, which is the working directory.
 """
 
@@ -10,10 +8,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from vidrel.config import Settings
-from vidrel.stages.graph import TABLE_SOURCES, TABLE_TARGETS, Stage, stage_graph
-from vidrel.store.atomic import write_json
+from vidrel.datasets.benchmarks import Benchmark
+from vidrel.stages.graph import Graph, Step, stage_of
+from vidrel.store.atomic import write_json, write_text
 from vidrel.store.cache import Cache
 from vidrel.store.collection import Video
 from vidrel.store.digests import code_digest, digest
@@ -23,42 +23,66 @@ PLAN = STATE / "plan.json"
 # Inside .snakemake, so that outputs are lost together with Snakemake's record of their stamps.
 DONE = Path(".snakemake/done")
 REPORT = Path("report/index.html")
-SHARDS_UP_TO = ((100, 1), (1_000, 8), (10_000, 64))
+MOT = Path("mot")
+WHOLE = "all"  # the one shard of a step that sees every video
+SHARDS_UP_TO = ((200, 1), (1_000, 8), (10_000, 64))
 MOST_SHARDS = 256
 
 
-def shard_output(stage: str, shard: object) -> str:
-    return f"{DONE}/{stage}/{shard}.json"
+def shard_output(step: str, shard: str) -> str:
+    return f"{DONE}/{step}/{shard}.json"
 
 
 def weights_output(role: str) -> str:
-    return f"{DONE}/weights/{role}.json"
+    return shard_output(role, WHOLE) if stage_of(role) == "train" else f"{DONE}/weights/{role}.json"
 
 
 def tables_output(target: str) -> str:
     return f"{DONE}/tables/{target}.json"
 
 
+def finish(output: str | Path, files: Iterable[str | Path] = (), **facts: object) -> None:
+    """A job's last act. If the user deletes one of the files, the job runs again."""
+    write_json(Path(output), {"files": list(map(str, files)), **facts})
+
+
+def read_output(output: str | Path) -> Any:
+    return json.loads(Path(output).read_bytes())
+
+
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
     videos: list[Video]
+    benchmark: Benchmark | None
     generations: dict[str, str]  # part of a stage's fingerprint; --forcerun draws a new one
 
     @classmethod
     def load(cls) -> "Plan":
-        saved = json.loads(PLAN.read_bytes())
-        videos = [Video(**video) for video in saved["videos"]]
-        return cls(Settings.model_validate(saved["settings"]), videos, saved["generations"])
+        saved = read_output(PLAN)
+        return cls(
+            Settings.model_validate(saved["settings"]),
+            [Video(**video) for video in saved["videos"]],
+            saved["benchmark"] and Benchmark.model_validate(saved["benchmark"]),
+            saved["generations"],
+        )
 
     def save(self) -> None:
-        settings = json.loads(json.dumps(self.settings.model_dump(exclude={"videos"}), default=str))
-        videos = [asdict(video) for video in self.videos]
-        write_json(PLAN, {"settings": settings, "videos": videos, "generations": self.generations})
+        saved = {
+            "settings": self.settings.model_dump(exclude={"videos"}),
+            "videos": [asdict(video) for video in self.videos],
+            "benchmark": self.benchmark and self.benchmark.model_dump(),
+            "generations": self.generations,
+        }
+        write_text(PLAN, json.dumps(saved, default=str))
 
     @cached_property
-    def stages(self) -> dict[str, Stage]:
-        return stage_graph(self.settings)
+    def graph(self) -> Graph:
+        return Graph(self.settings, self.benchmark.vocabulary if self.benchmark else None)
+
+    @property
+    def steps(self) -> dict[str, Step]:
+        return self.graph.steps
 
     @cached_property
     def cache(self) -> Cache:
@@ -75,18 +99,19 @@ class Plan:
             shards.setdefault(str(int(digest(video.id), 16) % count), []).append(video)
         return shards
 
+    def annotations(self, part: str) -> dict[str, Path]:
+        assert self.benchmark
+        return self.benchmark.annotations[part]
+
+    def takes(self, step: str, video: Video) -> bool:
+        part = self.steps[step].part
+        return not part or video.id in self.annotations(part)
+
+    def outputs(self, step: str) -> list[str]:
+        return [shard_output(step, s) for s in ([WHOLE] if self.steps[step].whole else self.shards)]
+
     def fingerprint(self, name: str) -> str:
-        """Of a stage's own code and settings."""
-        stage = self.stages[name]
-        code = code_digest(f"vidrel.stages.{stage.module}")
-        return digest(code, stage.settings, self.generations.get(name))
-
-    def upstream(self, names: Iterable[str]) -> list[str]:
-        """These stages and all they rest on, in order, leaving out those that are off."""
-        wanted = set(names)
-        for name, stage in reversed(self.stages.items()):
-            wanted.update(stage.needs if name in wanted else ())
-        return [name for name in self.stages if name in wanted]
-
-    def table_stages(self, target: str) -> list[str]:
-        return self.upstream(TABLE_SOURCES[table] for table in TABLE_TARGETS[target])
+        """Of a step's own code and settings."""
+        step = self.steps[name]
+        code = code_digest(f"vidrel.stages.{step.module}")
+        return digest(code, step.settings, self.generations.get(stage_of(name)))

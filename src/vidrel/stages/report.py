@@ -10,7 +10,8 @@ import pandas as pd
 from vidrel.core.errors import RunError
 from vidrel.report.pages import TEMPLATES, VideoRows, index_page, overview, video_page
 from vidrel.report.summary import notes, summary
-from vidrel.stages.plan import DONE, REPORT, Plan
+from vidrel.stages.metrics import PAPER_TABLES
+from vidrel.stages.plan import DONE, REPORT, Plan, finish
 from vidrel.stages.tables import current_rows
 from vidrel.store.atomic import replacing, write_json, write_text
 from vidrel.store.digests import code_digest, digest, file_digest, files_under
@@ -25,13 +26,14 @@ def write_report(plan: Plan) -> None:
     look = code_digest("vidrel.report.pages"), [file_digest(f) for f in files_under(TEMPLATES)]
     folders = {video: PAGES / digest(video)[:16] for video in current_rows()}
     overviews = {v: _page(kept, folders[v], look) for v, kept in current_rows().items()}
-    for folder in set(PAGES.glob("*")) - set(folders.values()):
+    for folder in set(PAGES.glob("[0-9a-f]" * 16)) - set(folders.values()):
         shutil.rmtree(folder)
     remarks = notes(videos, overviews, plan.settings)
-    write_text(REPORT, index_page(videos, overviews, remarks))
-    write_text(Path("summary.txt"), summary(videos, overviews, remarks))
-    pages = [REPORT, "summary.txt", *(folder / "index.html" for folder in folders.values())]
-    write_json(DONE / "report.json", list(map(str, pages)))
+    figures = PAPER_TABLES.read_text(encoding="utf-8") if plan.benchmark else ""
+    write_text(REPORT, index_page(videos, overviews, remarks, figures))
+    write_text(Path("summary.txt"), summary(videos, overviews, remarks, figures))
+    pages = [REPORT, Path("summary.txt"), *(folder / "index.html" for folder in folders.values())]
+    finish(DONE / "report.json", pages)
 
 
 def check(plan: Plan) -> None:
@@ -45,7 +47,7 @@ def check(plan: Plan) -> None:
         raise RunError(
             f"{len(failed)} of {len(videos)} videos failed; mend or remove them:{causes}"
         )
-    write_json(DONE / "check.json", [])
+    finish(DONE / "check.json")
 
 
 def _page(kept: Kept, folder: Path, look: object) -> dict:

@@ -17,8 +17,6 @@ from vidrel.store.tables import SCHEMAS, make_table
 
 def video_rows(task: Task, settings: Settings) -> pa.Table:
     """Its path is added later, since a file can move."""
-    if task.error:
-        return make_table("videos", {"video": [task.video.id]}, status="failed", error=task.error)
     timeline = task.read("sample", Timeline)
     return make_table(
         "videos",
@@ -31,7 +29,9 @@ def video_rows(task: Task, settings: Settings) -> pa.Table:
         error=timeline.damage or None,
         duration_s=timeline.times[-1],
         shots=len(timeline.shots),
-        capped_windows=task.read("regions", Regions).capped_windows,
+        capped_windows=task.read("regions", Regions).capped_windows
+        if "regions" in task.inputs
+        else None,
     )
 
 
@@ -90,6 +90,8 @@ def still_rows(task: Task, settings: Settings) -> pa.Table:
 
 
 def track_set(settings: Settings) -> str:
+    if settings.dataset.name and "sgdet" not in settings.dataset.tasks:
+        return "annotated"
     return "imported" if settings.dataset.tracks else "detected"
 
 

@@ -4,17 +4,14 @@ import importlib
 import logging
 import sys
 from dataclasses import asdict
-from pathlib import Path
 from types import ModuleType
 
 from tqdm import tqdm
 
 from vidrel.core.errors import VideoError
-from vidrel.stages.demo import DEMO
-from vidrel.stages.graph import Stage
-from vidrel.stages.job import Job, Task, read_tasks, read_weights
-from vidrel.stages.plan import Plan, shard_output
-from vidrel.store.atomic import write_json
+from vidrel.stages.graph import Step, stage_of
+from vidrel.stages.job import Job, Task, planned_weights, read_tasks
+from vidrel.stages.plan import Plan, finish, shard_output
 from vidrel.store.cache import Entry
 from vidrel.store.collection import readable
 from vidrel.store.digests import digest, stat_signature
@@ -22,23 +19,33 @@ from vidrel.store.digests import digest, stat_signature
 log = logging.getLogger(__name__)
 
 
-def run_shard(plan: Plan, name: str, shard: str) -> None:
-    stage = plan.stages[name]
-    tasks = read_tasks(plan.shards[shard], shard, stage.needs, plan.cache)
+def run_step(plan: Plan, name: str, shard: str) -> None:
+    step = plan.steps[name]
+    if step.whole:
+        _module(step).run(plan, name)
+        return
+    tasks = [task for task in read_tasks(plan, step.needs, [shard]) if plan.takes(name, task.video)]
     keys = _keys(plan, name, [task for task in tasks if not task.error])
-    entries = {task: plan.cache.find(name, key) for task, key in keys.items()}
+    entries = {
+        task: _usable(step, plan.cache.find(stage_of(name), key)) for task, key in keys.items()
+    }
     missing = [task for task, entry in entries.items() if entry is None]
     if missing:
         entries |= _compute(plan, name, {task: keys[task] for task in missing})
     log.info("%d computed, %d cached", len(missing), len(keys) - len(missing))
     done = {task.video.id: asdict(entries.get(task) or Entry(error=task.error)) for task in tasks}
-    write_json(Path(shard_output(name, shard)), done)
+    finish(shard_output(name, shard), videos=done)
+
+
+def _usable(step: Step, entry: Entry | None) -> Entry | None:
+    """The fault of an outside file names its path, which the key leaves out: ask again."""
+    return None if entry and entry.error and step.reads_outside else entry
 
 
 def _keys(plan: Plan, name: str, tasks: list[Task]) -> dict[Task, str]:
-    stage = plan.stages[name]
-    shared = plan.fingerprint(name), [read_weights(role).digest for role in stage.models]
-    own = _module(stage).own_inputs(plan, tasks) if stage.reads_outside else [None] * len(tasks)
+    step = plan.steps[name]
+    shared = plan.fingerprint(name), [planned_weights(role).digest for role in step.models]
+    own = _module(step).own_inputs(plan, step, tasks) if step.reads_outside else [None] * len(tasks)
     return {
         task: digest(shared, [entry.digest for entry in task.inputs.values()], extra)
         for task, extra in zip(tasks, own, strict=True)
@@ -46,33 +53,33 @@ def _keys(plan: Plan, name: str, tasks: list[Task]) -> dict[Task, str]:
 
 
 def _compute(plan: Plan, name: str, keys: dict[Task, str]) -> dict[Task, Entry]:
-    stage = plan.stages[name]
-    compute = _module(stage).compute
-    opens_video = name == "hash" or "hash" in stage.needs
+    step, stage = plan.steps[name], stage_of(name)
+    compute = _module(step).compute
+    opens_video = name == "hash" or "hash" in step.needs
     entries = {}
     with _Progress(name, len(keys)) as progress:
-        for task, result in compute(Job(plan, list(keys), progress.advance)):
+        for task, result in compute(Job(plan, step, list(keys), progress.advance)):
             if isinstance(result, VideoError):
                 log.warning("%s: %s", readable(task.video.path), result)
                 result = Entry(error=readable(str(result)))
             if opens_video and (problem := _source_problem(task)):
                 entries[task] = Entry(error=problem)  # says nothing of the content: not cached
             elif isinstance(result, Entry):
-                entries[task] = plan.cache.note(name, keys[task], result)
+                entries[task] = plan.cache.note(stage, keys[task], result)
             else:
-                entries[task] = plan.cache.add(name, keys[task], result)
+                entries[task] = plan.cache.add(stage, keys[task], result)
             progress.advance(len(entries) - progress.n)
     return entries
 
 
-def _module(stage: Stage) -> ModuleType:
+def _module(step: Step) -> ModuleType:
     """Imported late, so that a shard with nothing to do never loads torch."""
-    return importlib.import_module(f"vidrel.stages.{stage.module}")
+    return importlib.import_module(f"vidrel.stages.{step.module}")
 
 
 def _source_problem(task: Task) -> str:
     try:
-        unchanged = task.video == DEMO or task.video.signature == stat_signature(task.path)
+        unchanged = stat_signature(task.path) == task.video.signature or task.video.generated
     except OSError as error:
         return f"cannot be read: {error.strerror}"
     return "" if unchanged else "changed while it was being read; run again"

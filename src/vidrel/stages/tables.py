@@ -1,21 +1,20 @@
 """Writes the tables of the whole collection, and each video's tracks as MOTChallenge text."""
 
-import json
 import logging
 from pathlib import Path
 
 import pyarrow as pa
 
-from vidrel.datasets.mot import mot_text
-from vidrel.stages.graph import TABLE_SOURCES, TABLE_TARGETS
+from vidrel.datasets.mot import labels_file, write_mot
+from vidrel.stages.graph import TABLE_SOURCES, TABLE_TARGETS, stage_of
 from vidrel.stages.job import Task, read_tasks
-from vidrel.stages.plan import STATE, Plan, tables_output
+from vidrel.stages.plan import MOT, STATE, Plan, finish, read_output, tables_output
 from vidrel.stages.rows import ROWS, track_set
-from vidrel.store.atomic import write_json, write_text
+from vidrel.store.atomic import write_json
 from vidrel.store.collection import Video, readable
 from vidrel.store.digests import code_digest, digest
 from vidrel.store.kept import Kept
-from vidrel.store.tables import SCHEMAS, write_table
+from vidrel.store.tables import SCHEMAS, make_table, read_table, write_table
 
 KEPT = STATE / "kept"
 CURRENT = STATE / "current.json"  # for each video in the tables, the folder of its rows
@@ -25,37 +24,44 @@ log = logging.getLogger(__name__)
 
 
 def write_tables(plan: Plan, target: str) -> None:
-    for other in TABLE_TARGETS:  # they share files, which are about to change
-        Path(tables_output(other)).unlink(missing_ok=True)
-    names, stages = ("videos", *TABLE_TARGETS[target]), plan.table_stages(target)
-    tasks = {
-        task.video.id: task
-        for shard, videos in plan.shards.items()
-        for task in read_tasks(videos, shard, stages, plan.cache)
+    graph, names = plan.graph, ("videos", *TABLE_TARGETS[target])
+    steps = [step for step in graph.for_tables(target) if not plan.steps[step].whole]
+    shown = [step for step in steps if step in graph.shown.values()]
+    tasks = {task.video.id: task for task in read_tasks(plan, shown)}
+    errors = {
+        t.video.id: t.error for step in steps[::-1] for t in read_tasks(plan, [step]) if t.error
     }
     code = code_digest("vidrel.stages.rows")
     current: dict[str, Kept] = {}
     video_rows = []
     for video in plan.videos:
         task = tasks.get(video.id)
-        if task and task.error:
-            video_rows.append(_located(ROWS["videos"](task, plan.settings), video))
+        if error := errors.get(video.id):
+            row = make_table("videos", {"video": [video.id]}, status="failed", error=error)
+        elif task and "track" not in task.inputs:  # a benchmark's training video
+            row = ROWS["videos"](task, plan.settings)
         elif kept := _keep(plan, task, names, code) if task else Kept.fullest(KEPT, video.id):
-            current[video.id] = kept
-            video_rows.append(_located(kept.read("videos"), video))
+            current[video.id], row = kept, kept.read("videos")
+        else:
+            continue
+        video_rows.append(_located(row, video))
 
+    sources = {name: digest([str(k.files().get(name)) for k in current.values()]) for name in names}
+    sources["videos"] = digest([row.to_pylist() for row in video_rows])
+    exported = {str(MOT / f"{video}.txt"): str(k.files()["tracks"]) for video, k in current.items()}
+    _drop_what_disagrees(names, sources, exported)
     written = [Path(f"{name}.parquet") for name in names if name != "stills"]
     for path in written:
         parts = (kept.read(path.stem) for kept in current.values())
         write_table(path, path.stem, video_rows if path.stem == "videos" else parts)
     write_json(CURRENT, {video: str(kept.folder) for video, kept in current.items()})
+    _export_mot(exported)
     log.info("wrote %s", ", ".join(map(str, written)))
-    written += _export_mot(current)
-    write_json(Path(tables_output(target)), list(map(str, written)))
+    finish(tables_output(target), [*written, *exported], sources=sources)
 
 
 def current_rows() -> dict[str, Kept]:
-    return {video: Kept(Path(folder)) for video, folder in json.loads(CURRENT.read_bytes()).items()}
+    return {video: Kept(Path(folder)) for video, folder in read_output(CURRENT).items()}
 
 
 def _keep(plan: Plan, task: Task, names: tuple[str, ...], code: str) -> Kept:
@@ -65,8 +71,9 @@ def _keep(plan: Plan, task: Task, names: tuple[str, ...], code: str) -> Kept:
     constants = code, track_set(settings), settings.caption.model, settings.relate.model
     keys = {}
     for name in reversed(names):  # `videos` last: it marks the rest as whole
-        sources = plan.upstream([TABLE_SOURCES.get(name, "regions")])
-        keys[name] = digest(constants, [task.inputs[stage].digest for stage in sources])
+        source = plan.graph.shown.get(TABLE_SOURCES.get(name, "regions"), "")
+        stages = {stage_of(step) for step in plan.graph.upstream([source])} & task.inputs.keys()
+        keys[name] = digest(constants, {stage: task.inputs[stage].digest for stage in stages})
         if not kept.has(name, keys[name]):
             kept.write(name, keys[name], ROWS[name](task, settings))
     kept.keep_only(keys)
@@ -78,15 +85,30 @@ def _located(row: pa.Table, video: Video) -> pa.Table:
     return pa.Table.from_pylist([row.to_pylist()[0] | place], SCHEMAS["videos"])
 
 
-def _export_mot(current: dict[str, Kept]) -> list[Path]:
-    before = json.loads(MOT_SOURCES.read_bytes()) if MOT_SOURCES.exists() else {}
-    now = {}
-    for video, kept in current.items():
-        path = Path("mot", f"{video}.txt")
-        now[str(path)] = str(kept.files()["tracks"])
-        if before.get(str(path)) != now[str(path)] or not path.exists():
-            write_text(path, mot_text(kept.read("tracks").to_pandas()))
-    for name in before.keys() - now.keys():
+def _drop_what_disagrees(
+    names: tuple[str, ...], sources: dict[str, str], exported: dict[str, str]
+) -> None:
+    """The targets share files, and a table that this one leaves alone may name older tracks."""
+    for done in filter(Path.exists, map(Path, map(tables_output, TABLE_TARGETS))):
+        if any(sources.get(name, old) != old for name, old in read_output(done)["sources"].items()):
+            done.unlink()
+    if any(exported.get(path, old) != old for path, old in _exported_before().items()):
+        for path in (Path(f"{name}.parquet") for name in {"captions", "relations"} - {*names}):
+            if path.exists():
+                path.unlink()
+                log.info("removed %s, which was made from other tracks; a full run writes it", path)
+
+
+def _exported_before() -> dict[str, str]:
+    return read_output(MOT_SOURCES) if MOT_SOURCES.exists() else {}
+
+
+def _export_mot(exported: dict[str, str]) -> None:
+    before = _exported_before()
+    for name, source in exported.items():
+        if before.get(name) != source or not Path(name).exists():
+            write_mot(Path(name), read_table(Path(source)).to_pandas())
+    for name in before.keys() - exported.keys():
         Path(name).unlink(missing_ok=True)
-    write_json(MOT_SOURCES, now)
-    return list(map(Path, now))
+        labels_file(Path(name)).unlink(missing_ok=True)
+    write_json(MOT_SOURCES, exported)

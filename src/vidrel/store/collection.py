@@ -25,6 +25,7 @@ class Video:
     path: str  # absolute, or relative to the results folder if it lies inside
     signature: str  # of the file when last seen
     present: bool = True
+    generated: bool = False  # a rule makes it after planning, and its signature is that rule's
 
 
 def load_collection(path: Path) -> list[Video]:

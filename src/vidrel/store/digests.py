@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ PLUMBING = (
     "vidrel.store",
     "vidrel.runtime.batching",
     "vidrel.runtime.weights",
+    "vidrel.stages.graph",
     "vidrel.stages.job",
     "vidrel.stages.plan",
 )
@@ -44,12 +46,19 @@ def files_under(path: Path) -> list[Path]:
     """The file itself, or a folder's files at any depth, hidden ones aside."""
     if not path.is_dir():
         return [path]
-    visible = (
-        file
-        for file in path.rglob("*")
-        if not any(part.startswith(".") for part in file.relative_to(path).parts)
-    )
-    return sorted(file for file in visible if not file.is_dir())
+    files, visited = [], set()
+    for folder, inside, names in os.walk(path, onerror=_reraise, followlinks=True):
+        is_new = os.path.realpath(folder) not in visited  # links can form loops
+        visited.add(os.path.realpath(folder))
+        inside[:] = sorted(
+            name for name in inside if is_new and name[0] != "." and name != "lost+found"
+        )
+        files += [Path(folder, name) for name in names if is_new and name[0] != "."]
+    return sorted(files)
+
+
+def _reraise(error: OSError) -> None:
+    raise error
 
 
 def code_digest(module: str, root: Path = SOURCE_ROOT) -> str:

@@ -2,21 +2,39 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 
 from vidrel.core import boxes
-from vidrel.core.arrays import Pixels
+from vidrel.core.arrays import Floats, Ints, Pixels
 from vidrel.core.detections import Detections
 from vidrel.tracking.appearance import describe
-from vidrel.tracking.detectors import Detector, Found
 from vidrel.video.crops import resized
 
 SMALLEST_SIDE = 2  # pixels
 
 Columns = tuple[np.ndarray, ...]
+
+
+@dataclass(frozen=True)
+class Found:
+    """In one frame."""
+
+    boxes: Floats  # in pixels of the picture that was given
+    scores: Floats
+    classes: Ints
+
+
+class Detector(Protocol):
+    class_names: list[str]
+    confident_score: float
+
+    def prepare(self, picture: torch.Tensor) -> Any:
+        """From uint8 [3, height, width]. Runs beside the model, in another thread."""
+
+    def __call__(self, prepared: Sequence[Any]) -> list[Found]: ...
 
 
 @dataclass(frozen=True)

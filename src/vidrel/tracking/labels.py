@@ -21,6 +21,7 @@ SHARP_SCALE = 96  # pixels; CLIP's word counts for less on smaller crops
 OVERRULE = 6.5  # how many logits CLIP needs to choose against the detector
 KINSHIP = 8.0  # how sharply a new name is tied to its nearest classes
 PREFERENCE = 2.0  # logits that a name gets over the class that it is a synonym of
+MOSTLY_PEOPLE = 4.0  # logits for a track with no class: such files are nearly always of people
 
 # COCO's classes: the yardstick of what a name means, and the labels of tracks that came with none.
 COMMON_OBJECTS = """
@@ -50,9 +51,7 @@ def label_tracks(
     classes = list(dict.fromkeys([*common, *map(spoken, voted)]))
     spelling = {spoken(name): name for name in [*common, *voted, *objects]}
     names = list(spelling)  # the classes come first
-    texts = unit(
-        np.sum([encode([f"{t} of {with_article(n)}." for n in names]) for t in TEMPLATES], 0)
-    )
+    texts = name_vectors(names, encode)
 
     votes = np.zeros((len(tracks), len(classes)))
     for row, track in zip(votes, tracks, strict=True):
@@ -62,14 +61,32 @@ def label_tracks(
     asked = np.isin(names, list(map(spoken, objects)))
     possible = asked | (overrule & np.isin(names, list(map(spoken, tracks.class_names))))
     prior = votes @ _support(texts, len(classes), asked) + np.exp(-OVERRULE) * possible
-    prior[~votes.any(axis=1)] = np.exp(PREFERENCE * asked)
+    prior[~votes.any(axis=1)] = np.exp(
+        PREFERENCE * asked + MOSTLY_PEOPLE * np.equal(names, "person")
+    )
 
     looks, sharpness = _looks(len(tracks), regions, features)
     logits = CLIP_SCALE * sharpness[:, None] * looks @ texts.T + np.log(prior + 1e-30)
     _separate(logits, votes.argmax(axis=1), asked, regions)
-    best = logits.argmax(axis=1)
+    return _most_likely(logits, list(spelling.values()))
+
+
+def label_by_clip(
+    count: int, regions: Regions, features: Features, objects: Sequence[str], encode: TextEncoder
+) -> Labels:
+    """Eq. 1 alone, for benchmarks: a detector may have been taught the novel objects."""
+    logits = CLIP_SCALE * _looks(count, regions, features)[0] @ name_vectors(objects, encode).T
+    return _most_likely(logits, objects)
+
+
+def name_vectors(names: Sequence[str], encode: TextEncoder) -> Floats:
+    phrases = [with_article(name).replace("/", " or ") for name in names]
+    return unit(np.sum([encode([f"{t} of {phrase}." for phrase in phrases]) for t in TEMPLATES], 0))
+
+
+def _most_likely(logits: Floats, names: Sequence[str]) -> Labels:
     scores = softmax(logits, axis=1).max(axis=1).astype(np.float32)
-    return Labels([spelling[names[index]] for index in best], scores)
+    return Labels([names[index] for index in logits.argmax(axis=1)], scores)
 
 
 def _support(texts: Floats, classes: int, asked: np.ndarray) -> Floats:

@@ -50,7 +50,7 @@ def stitch(shot: Shot, chains: list[Ints], max_gap_s: float) -> list[Ints]:
     """Each round knows the velocities and looks of the longer chains that the last one made."""
     step = min(1.5 * shot.step_s, max_gap_s)
     for gap_share, cost_share in ROUNDS:
-        if len(chains) > 1:
+        if len(chains) > 1 and shot.step_s:
             chains = _join(shot, chains, max(gap_share * max_gap_s, step), cost_share * MAX_COST)
     return chains
 
@@ -61,7 +61,7 @@ def review(shot: Shot, chains: list[Ints], max_gap_s: float) -> list[Ints]:
     Cuts that lie far apart do not affect each other, so each pass makes many.
     """
     period = int(REVIEW_S / max(shot.step_s, 1e-3)) + 1
-    for phase in range(period if len(chains) > 1 else 0):
+    for phase in range(period if len(chains) > 1 and shot.step_s else 0):
         blocks = (shot.steps + phase) // period
         pieces = [
             piece

@@ -23,6 +23,7 @@ FORMATS = (
 FATAL = MACHINE_FAULTS - {errno.EIO}
 # Fixed, because which frames of a damaged file decode can depend on it.
 DECODER_THREADS = 4
+CONVERTIBLE_MATRICES = {0, 1, 2, 4, 5, 6, 7, 9}  # of H.273; swscale refuses the others
 NO_VIDEO = "not a video, or cut off before its index was written"
 
 
@@ -63,7 +64,13 @@ class Decoder:
         if self._turns % 2:
             width, height = height, width
         method = "AREA" if size else "BICUBIC"
-        picture = frame.reformat(width, height, "rgb24", interpolation=method, threads=1)
+        if frame.colorspace not in CONVERTIBLE_MATRICES:
+            frame.colorspace = 1  # BT.709: colours come out a little off, not as a failure
+        try:
+            picture = frame.reformat(width, height, "rgb24", interpolation=method, threads=1)
+        except av.FFmpegError as error:
+            unsupported = VideoError(f"its pixel format {frame.format.name} cannot be converted")
+            raise (error if error.errno in FATAL else unsupported) from None
         pixels = np.rot90(picture.to_ndarray(), self._turns)
         return np.ascontiguousarray(pixels[:, ::-1] if self._mirrored else pixels, np.uint8)
 
@@ -179,7 +186,8 @@ def regular_times(stamps: Floats, last_duration: float) -> Floats:
     runs = np.split(stamps, np.flatnonzero(~(np.diff(stamps) > -1)) + 1)
     steps = np.diff(np.concatenate([np.sort(run) for run in runs]))
     usual = np.median(steps[steps > 0]) if (steps > 0).any() else last_duration
-    return np.cumsum([0, *np.where(steps > 0, steps, usual), usual]).round(6)
+    last = last_duration if last_duration > 2 * usual else usual  # a slideshow holds its last frame
+    return np.cumsum([0, *np.where(steps > 0, steps, usual), last]).round(6)
 
 
 def probe(path: Path) -> dict[str, float]:

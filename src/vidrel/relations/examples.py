@@ -1,0 +1,82 @@
+"""Training examples: pairs' windows with their labels, streamed a few videos at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from vidrel.core.arrays import Bools, Ints, groups
+from vidrel.core.relations import Relations
+from vidrel.relations.scene import Scene
+from vidrel.relations.sequences import Batch, Sequences, collate
+
+SHUFFLED_VIDEOS = 64  # in memory at a time
+HIDDEN = -1  # the class of an object whose name may not be learned
+
+LoadVideo = Callable[[], tuple[Scene, Relations]]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Only the names given here reach training: other labels might as well not be in the files."""
+
+    objects: Sequence[str]
+    predicates: Sequence[str]
+    max_windows: int
+    device: str
+
+    def labelled(self, load: LoadVideo) -> tuple[Sequences, list[Ints]]:
+        """A video's sequences with their targets, and those chunks that have a labelled window."""
+        scene, truth = load()
+        sequences = Sequences.of(scene, self.max_windows)
+        targets, labelled = window_targets(scene, truth, self.predicates)
+        known = {name: index for index, name in enumerate(self.objects)}
+        classes = np.array([known.get(name, HIDDEN) for name in scene.labels.names], np.int64)
+        sequences.by_step.update(
+            targets=targets, labelled=labelled, classes=classes[scene.regions.pair_tracks]
+        )
+        return sequences, [chunk for chunk in sequences.chunks if labelled[chunk].any()]
+
+    def batches(
+        self, videos: Sequence[LoadVideo], size: int, random: np.random.Generator
+    ) -> Iterator[Batch]:
+        order, waiting = random.permutation(len(videos)), []
+        for start in range(0, len(videos), SHUFFLED_VIDEOS):
+            loaded = [
+                self.labelled(videos[index]) for index in order[start : start + SHUFFLED_VIDEOS]
+            ]
+            pool = [(sequences, chunk) for sequences, chunks in loaded for chunk in chunks]
+            for sequences, chunk in (pool[index] for index in random.permutation(len(pool))):
+                waiting.append(sequences.sequence(chunk))
+                if len(waiting) == size:
+                    yield collate(waiting, self.device)
+                    waiting = []
+            del loaded, pool
+        if len(waiting) > 1:  # batch norm needs two
+            yield collate(waiting, self.device)
+
+
+def window_targets(
+    scene: Scene, truth: Relations, predicates: Sequence[str]
+) -> tuple[Bools, Bools]:
+    """[pair rows, predicates]: which hold for most of the window. And whether anyone looked.
+
+    VidVRD labels only some stretches of a video, and a window outside them is no negative.
+    """
+    regions, frames = scene.regions, scene.timeline.frames
+    truth = truth.take(np.flatnonzero(np.isin(truth.predicates, predicates)))
+    columns = np.array([predicates.index(name) for name in truth.predicates], np.int64)
+    targets = np.zeros((len(regions.pair_spans), len(predicates)), bool)
+    for same in groups(np.c_[truth.tracks, columns]):
+        rows = np.flatnonzero((regions.pair_tracks == truth.tracks[same[0]]).all(axis=1))
+        targets[rows, columns[same[0]]] = _mostly_in(
+            regions.pair_spans[rows], truth.spans[same], frames
+        )
+    return targets, _mostly_in(regions.pair_spans, truth.spans, frames)
+
+
+def _mostly_in(windows: Ints, spans: Ints, frames: int) -> Bools:
+    covered = np.zeros(frames + 1, np.int64)
+    for start, end in spans:
+        covered[start + 1 : end + 1] = 1
+    return np.diff(covered.cumsum()[windows])[:, 0] > np.diff(windows)[:, 0] / 2

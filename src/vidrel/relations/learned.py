@@ -1,0 +1,112 @@
+"""A relation network in use: trained on examples, stored, loaded, and asked about a scene."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+from vidrel import config
+from vidrel.core.arrays import Floats, Ints
+from vidrel.core.errors import RunError
+from vidrel.encoders.clip import Clip
+from vidrel.relations.examples import Examples, LoadVideo
+from vidrel.relations.metrics import average_precision
+from vidrel.relations.openvidvrd.network import OpenVidVrd
+from vidrel.relations.scene import Scene
+from vidrel.relations.sequences import Batch, Sequences, collate
+from vidrel.runtime.device import Device
+from vidrel.runtime.weights import Weights, loading
+from vidrel.store.atomic import replacing
+from vidrel.store.version import FORMAT, check_format
+
+
+@dataclass(frozen=True)
+class LearnedModel:
+    network: OpenVidVrd
+    device: Device
+
+    @classmethod
+    def load(cls, clip: Clip, device: Device, weights: Weights | None) -> "LearnedModel":
+        assert weights
+        with loading(weights, "relation") as path, safe_open(path, "pt") as file:
+            if "vidrel" not in (file.metadata() or {}):
+                raise ValueError("these weights were not made by vidrel")
+            card = json.loads(file.metadata()["vidrel"])
+            check_format(card["format"], Path(path))
+            if card["clip"]["digest"] != clip.weights.digest:
+                raise ValueError(f"it was trained with another clip.model, {card['clip']['name']}")
+            network = OpenVidVrd(clip, config.OpenVidVrd(**card["settings"]))
+            network.load_state_dict({key: file.get_tensor(key) for key in file.keys()})  # noqa: SIM118
+        return cls(network.to(device.name).eval(), device)
+
+    def save(self, path: Path, clip: Clip, **card: object) -> None:
+        """The card says how it was made; the settings and CLIP's digest are what loading needs."""
+        name = clip.weights.name
+        card |= {
+            "format": FORMAT,
+            "settings": self.network.settings.model_dump(),
+            "clip": {
+                "name": Path(name).name if Path(name).is_absolute() else name,
+                "digest": clip.weights.digest,
+            },
+        }
+        tensors = {
+            key: value.cpu().contiguous() for key, value in self.network.state_dict().items()
+        }
+        with replacing(path) as draft:
+            save_file(tensors, draft, {"vidrel": json.dumps(card, sort_keys=True)})
+
+    def score(self, scene: Scene, predicates: Sequence[str]) -> Floats:
+        settings = self.network.settings
+        if settings.aggregation != "none" and scene.captions is None:
+            raise RunError("These weights read captions: set caption.enabled to true.")
+        sequences = Sequences.of(scene, settings.max_windows)
+        return self.score_chunks(sequences, sequences.chunks, predicates)
+
+    @torch.no_grad()
+    def score_chunks(
+        self, sequences: Sequences, chunks: list[Ints], predicates: Sequence[str]
+    ) -> Floats:
+        scores = np.zeros((len(sequences.step_regions), len(predicates)), np.float32)
+        size = self.device.batch_size(on_cpu=32, on_gpu=128)
+        for start in range(0, len(chunks), size):
+            some = chunks[start : start + size]
+            batch = collate([sequences.sequence(chunk) for chunk in some], self.device.name)
+            with self.device.autocast():
+                logits = self.network(batch, predicates)[batch["real"]]
+            scores[np.concatenate(some)] = logits.sigmoid().cpu().numpy()
+        return scores
+
+
+@dataclass(frozen=True)
+class RelationProblem:
+    """What the training loop is given."""
+
+    model: LearnedModel
+    examples: Examples
+    training: Sequence[LoadVideo]
+    held_out: Sequence[LoadVideo]
+    batch_size: int
+
+    def batches(self, random: np.random.Generator) -> Iterator[Batch]:
+        return self.examples.batches(self.training, self.batch_size, random)
+
+    def losses(self, batch: Batch) -> dict[str, torch.Tensor]:
+        return self.model.network.losses(batch, self.examples.objects, self.examples.predicates)
+
+    def validate(self) -> float | None:
+        """The mean over videos of average precision on their labelled windows."""
+        precisions = []
+        for sequences, chunks in map(self.examples.labelled, self.held_out):
+            labelled = sequences.by_step["labelled"]
+            targets = sequences.by_step["targets"][labelled].ravel()
+            if targets.any():
+                scores = self.model.score_chunks(sequences, chunks, self.examples.predicates)
+                hits = targets[np.argsort(-scores[labelled].ravel(), kind="stable")]
+                precisions.append(average_precision(hits, int(targets.sum())))
+        return float(np.mean(precisions)) if precisions else None

@@ -1,0 +1,53 @@
+"""Writes one model's official prediction files, and scores what it writes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from vidrel.core.errors import RunError, VideoError
+from vidrel.core.instances import NO_INSTANCES, Instances
+from vidrel.core.relations import Relations
+from vidrel.core.tracks import Labels, TrackSet
+from vidrel.datasets.annotations import read_annotation
+from vidrel.datasets.predictions import write_predictions
+from vidrel.relations.association import submitted
+from vidrel.relations.metrics import Scorer
+from vidrel.stages.job import Task, read_tasks
+from vidrel.stages.plan import WHOLE, Plan, finish, shard_output
+
+
+def run(plan: Plan, name: str) -> None:
+    assert plan.benchmark
+    model, predicates = name.partition("@")[2], plan.benchmark.vocabulary.predicates
+    files, rows = [], []
+    for step in plan.steps[name].needs:
+        task = step.rpartition("-")[2]
+        for split in ("all", "novel"):
+            scorer = Scorer()
+            files.append(Path("predictions", f"{model}-{task}-{split}.json"))
+            write_predictions(
+                files[-1], _scored(plan, step, set(getattr(predicates, split)), scorer)
+            )
+            figures = scorer.metrics() | {f"AP:{p}": ap for p, ap in scorer.by_predicate().items()}
+            rows += [(model, task, split, metric, value) for metric, value in figures.items()]
+    finish(shard_output(name, WHOLE), files, metrics=rows)
+
+
+def _scored(
+    plan: Plan, step: str, predicates: set[str], scorer: Scorer
+) -> Iterator[tuple[str, Instances]]:
+    """A video that failed predicts nothing, and so scores zero."""
+    for task in read_tasks(plan, [*plan.steps[step].needs, step]):
+        if path := plan.annotations("test").get(task.video.id):
+            predicted = NO_INSTANCES if task.error else _predicted(task, predicates)
+            try:
+                scorer.add(read_annotation(path).instances().only(predicates), predicted)
+            except VideoError as error:
+                raise RunError(f"Cannot score without this annotation: {error}") from None
+            yield task.video.id, predicted
+
+
+def _predicted(task: Task, predicates: set[str]) -> Instances:
+    relations = submitted(task.read("relate", Relations), predicates)
+    found = Instances.of(relations, task.read("track", TrackSet), task.read("label", Labels).names)
+    return replace(found, boxes=found.boxes.round(1))

@@ -1,0 +1,23 @@
+"""A training video's true relations, so that epochs parse no JSON."""
+
+from vidrel.datasets.annotations import Annotation, read_annotation
+from vidrel.stages.graph import Step
+from vidrel.stages.job import Job, Outcomes, Task
+from vidrel.stages.plan import Plan
+from vidrel.store.digests import file_digest
+
+
+def compute(job: Job) -> Outcomes:
+    return job.each(lambda task: annotation_of(job, task).relations)
+
+
+def annotation_of(job: Job, task: Task) -> Annotation:
+    assert job.plan.benchmark
+    path = job.plan.annotations(job.step.part)[task.video.id]
+    return read_annotation(path, job.plan.benchmark.vocabulary)
+
+
+def own_inputs(plan: Plan, step: Step, tasks: list[Task]) -> list[object]:
+    assert plan.benchmark
+    names = plan.benchmark.vocabulary.objects.all, plan.benchmark.vocabulary.predicates.all
+    return [(file_digest(plan.annotations(step.part)[task.video.id]), names) for task in tasks]

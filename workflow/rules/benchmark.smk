@@ -1,0 +1,65 @@
+from vidrel.stages.plan import DONE
+from vidrel.stages.planning import TOY_OUTPUT, toy_stamp
+
+
+rule toy_dataset:
+    output:
+        TOY_OUTPUT,
+    params:
+        stamp=toy_stamp(),
+    log:
+        "logs/toy.log",
+    conda:
+        ENVIRONMENT
+    shell:
+        job("{log} toy {output}")
+
+
+use rule hash_shard as truth_shard with:
+    wildcard_constraints:
+        step="truth(@.+)?",
+
+
+rule truth:
+    """The true relations of the training videos."""
+    input:
+        controller.outputs("truth"),
+
+
+use rule hash_shard as train_shard with:
+    wildcard_constraints:
+        step="train(@.+)?",
+    threads: lambda wildcards: workflow.cores
+
+
+rule train:
+    """Weights and curves for each model."""
+    input:
+        controller.outputs("train"),
+
+
+use rule hash_shard as evaluate_shard with:
+    wildcard_constraints:
+        step="evaluate(@.+)?",
+
+
+rule evaluate:
+    """Official prediction files for each model."""
+    input:
+        controller.outputs("evaluate"),
+
+
+rule metrics:
+    input:
+        controller.outputs("evaluate"),
+    output:
+        f"{DONE}/metrics.json",
+    params:
+        stamp=controller.final_stamp,
+    log:
+        "logs/metrics.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    shell:
+        job("{log} metrics")
