@@ -8,6 +8,7 @@ predicates, shifted spans and boxes, and some videos left out.
 
 import argparse
 import contextlib
+import gc
 import io
 import json
 import sys
@@ -81,6 +82,7 @@ def main() -> None:
     parser.add_argument("--reference", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    gc.disable()  # for both: it only slows reading down
     sys.path.insert(0, str(arguments.reference))
     from evaluation.visual_relation_detection import evaluate
 

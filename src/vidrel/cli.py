@@ -1,6 +1,7 @@
 """The `vidrel` command. Heavy imports happen inside each subcommand, so that help is quick."""
 
 import argparse
+import gc
 import json
 import sys
 from pathlib import Path
@@ -49,6 +50,7 @@ def _probe(arguments: argparse.Namespace) -> None:
 def _evaluate_relations(arguments: argparse.Namespace) -> None:
     from vidrel.stages.score_file import score_file
 
+    gc.disable()  # or it takes longer than parsing the millions of boxes does
     metrics = score_file(
         arguments.annotations, arguments.predictions, arguments.split, arguments.splits
     )

@@ -16,7 +16,7 @@ class Instances:
     scores: Floats
     spans: Ints  # [instances, 2]
     starts: Ints  # [instances, 2] the rows of `boxes` where the subject's and object's paths begin
-    boxes: Floats  # a path has a row for each frame of its span
+    boxes: Floats  # a path has a row for each frame of its span; scored fastest in column order
 
     @classmethod
     def of(cls, relations: Relations, tracks: TrackSet, names: Sequence[str]) -> "Instances":
@@ -31,7 +31,7 @@ class Instances:
             )
         ]
         starts = origins[relations.tracks] + relations.spans[:, :1]
-        boxes = np.concatenate([np.zeros((0, 4)), *paths], dtype=float)
+        boxes = np.asfortranarray(np.concatenate([np.zeros((0, 4)), *paths]))
         return cls(triplets, relations.scores.astype(float), relations.spans, starts, boxes)
 
     def __len__(self) -> int:

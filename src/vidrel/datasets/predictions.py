@@ -75,7 +75,7 @@ def _instances(path: Path, video: str, records: object) -> Instances:
         scores=np.array([relation.score for relation in relations], float),
         spans=np.array([relation.duration for relation in relations], np.int64).reshape(-1, 2),
         starts=np.cumsum([0, *map(len, paths)])[:-1].reshape(-1, 2),
-        boxes=np.concatenate([np.zeros((0, 4)), *paths]) + INCLUSIVE,
+        boxes=np.add(np.concatenate([np.zeros((0, 4)), *paths]), INCLUSIVE, order="F"),
     )
 
 

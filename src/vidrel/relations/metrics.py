@@ -89,21 +89,30 @@ def _viou(a: Instances, i: Ints, b: Instances, j: Ints, start: Ints, end: Ints) 
     # The intersection is at most the smaller volume within the common frames.
     bound = np.minimum(common_a, common_b)
     possible = np.flatnonzero((bound * 1.001 >= MIN_VIOU * (whole_a + whole_b - bound)).all(axis=1))
-    lengths = np.repeat((end - start)[possible], 2)
+    overlap = np.ones(len(i))
+    for role in (0, 1):  # objects are compared only where the subjects match
+        lengths = (end - start)[possible]
+        shared = _intersections(
+            a.boxes, rows_a[possible, role], b.boxes, rows_b[possible, role], lengths
+        )
+        union = (whole_a + whole_b)[possible, role] - shared
+        overlap[possible] = np.minimum(overlap[possible], shared / np.maximum(union, 1e-9))
+        possible = possible[overlap[possible] >= MIN_VIOU]
+    return overlap * np.isin(np.arange(len(i)), possible)
+
+
+def _intersections(a: Floats, rows_a: Ints, b: Floats, rows_b: Ints, lengths: Ints) -> Floats:
+    """The summed intersection of each two runs of boxes."""
     offsets = np.cumsum(lengths) - lengths
     steps = np.arange(lengths.sum())
-    boxes_a, boxes_b = (
-        instances.boxes.take(np.repeat(rows[possible].ravel() - offsets, lengths) + steps, axis=0).T
-        for instances, rows in ((a, rows_a), (b, rows_b))
-    )
-    width = np.minimum(boxes_a[2], boxes_b[2]) - np.maximum(boxes_a[0], boxes_b[0])
-    height = np.minimum(boxes_a[3], boxes_b[3]) - np.maximum(boxes_a[1], boxes_b[1])
-    shared = np.add.reduceat(np.maximum(width, 0) * np.maximum(height, 0), offsets).reshape(-1, 2)
-    overlap = np.zeros(len(i))
-    overlap[possible] = (shared / np.maximum((whole_a + whole_b)[possible] - shared, 1e-9)).min(
-        axis=1
-    )
-    return overlap
+    from_a, from_b = (np.repeat(rows - offsets, lengths) + steps for rows in (rows_a, rows_b))
+    areas = np.ones(len(steps))
+    for near, far in ((0, 2), (1, 3)):  # in place, a column at a time: memory is the bottleneck
+        side, low = a[:, far][from_a], a[:, near][from_a]
+        np.minimum(side, b[:, far][from_b], out=side)
+        side -= np.maximum(low, b[:, near][from_b], out=low)
+        areas *= np.maximum(side, 0, out=side)
+    return np.add.reduceat(areas, offsets)
 
 
 def _volumes(
