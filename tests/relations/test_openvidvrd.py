@@ -94,6 +94,12 @@ def test_only_windows_that_someone_labelled_count():
     assert (one.regions.pair_tracks[row].tolist(), labelled[row], column) == ([0, 1], True, 0)
 
 
+def test_a_brief_relation_labels_the_windows_that_hold_it():
+    one, brief = scene(), Relations(np.array([[0, 2]]), ["chase"], np.array([[50, 55]]), np.ones(1))
+    targets = window_targets(one, brief, PREDICATES)[0]
+    assert one.regions.pair_spans[targets[:, 0]].tolist() == [[30, 60], [45, 75]]
+
+
 @pytest.mark.parametrize("name", SWITCHES)
 def test_every_switch_trains_all_its_weights_and_loads_again(problem, clip, cpu, tmp_path, name):
     task = problem(**SWITCHES[name])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -96,3 +98,10 @@ def test_novel_predicates_get_a_full_ranking_of_their_own():
         Relations(pairs, names, pairs, np.linspace(1, 0, 600)), ["base", "novel"], ["novel"]
     )
     assert kept.predicates == ["base"] * 200 + ["novel"] * 200
+
+
+def test_a_pair_s_span_stops_at_a_gap():
+    frames = np.r_[0:30, 60:90]
+    broken = replace(ROW[0], frames=frames, boxes=ROW[0].boxes[frames], seen=np.ones(60))
+    spans = regions_of([broken, ROW[1]], timeline(90, 30)).pair_spans
+    assert np.unique(spans, axis=0).tolist() == [[0, 30], [15, 30], [60, 90]]

@@ -126,7 +126,8 @@ def test_a_variant_shares_the_features_and_gets_its_table(folder):
         f"{100 * metrics(folder)['openvidvrd.sum', 'predcls', 'all', 'mAP']:.2f} (34.26)" in tables
     )
     assert "Table IV" in tables
-    assert "does not compare" in tables
+    assert "does not compare with them:** not the whole dataset" in tables
+    assert not (folder / "out/predictions/openvidvrd-sgdet-all.json").exists()
 
 
 def test_failed_videos_are_named_skipped_and_score_zero(folder):
@@ -135,18 +136,19 @@ def test_failed_videos_are_named_skipped_and_score_zero(folder):
     path.write_text(json.dumps(json.loads(path.read_bytes()) | {"frame_count": 91}))
     done = run(
         "vidrel",
-        *command("--set", "dataset.tasks=predcls", "--set", "train.epochs=2"),
+        *command("--set", "dataset.tasks=sgdet", "--set", "train.epochs=2"),
         cwd=folder,
         status=1,
     )
     assert "a.mp4: cannot be read: No such file" in done.stderr
     assert "skipped a:" in done.stderr
     assert f"{path}: made for a video of 256x256 with 91 frames, but this is" in done.stderr
-    results = json.loads((folder / "out/predictions/openvidvrd-predcls-all.json").read_bytes())[
+    results = json.loads((folder / "out/predictions/openvidvrd-sgdet-all.json").read_bytes())[
         "results"
     ]
     assert (results["y"], len(results["z"]) > 0) == ([], True)
-    assert metrics(folder)["openvidvrd", "predcls", "all", "mAP"] <= 0.5
+    assert metrics(folder)["openvidvrd", "sgdet", "all", "mAP"] <= 0.5
+    assert "1 test videos failed" in done.stdout
 
 
 def test_weights_run_on_any_video_with_any_predicates(trained, tiny, tmp_path):

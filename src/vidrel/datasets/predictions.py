@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ _VIDEO = TypeAdapter(list[_Relation])
 
 def read_predictions(path: Path) -> dict[str, Instances]:
     try:
-        results = dict(json.loads(path.read_bytes())["results"].items())
+        results = dict(json.loads(path.read_bytes(), object_hook=_with_arrays)["results"].items())
     except ValueError as error:
         raise RunError(f"{path} is not valid JSON: {error}") from None
     except (KeyError, TypeError, AttributeError):
@@ -67,7 +68,7 @@ def _instances(path: Path, video: str, records: object) -> Instances:
         for key in ("sub_traj", "obj_traj"):
             try:
                 paths.append(_path(getattr(relation, key), *relation.duration))
-            except (TypeError, ValueError) as error:
+            except ValueError as error:
                 place = f"['results'][{video!r}][{index}][{key!r}]"
                 raise RunError(f"{path}, {place}: {error}") from None
     return Instances(
@@ -79,12 +80,21 @@ def _instances(path: Path, video: str, records: object) -> Instances:
     )
 
 
+def _with_arrays(record: dict[str, Any]) -> dict[str, Any]:
+    """While parsing: as lists, a large file's boxes would take ten times the memory."""
+    for key in record.keys() & {"sub_traj", "obj_traj"}:
+        with suppress(TypeError, ValueError):  # named later, when its place is known
+            if set(map(len, boxes := record[key])) <= {4}:
+                numbers = np.fromiter(chain.from_iterable(boxes), float, 4 * len(boxes))
+                record[key] = numbers.reshape(-1, 4)
+    return record
+
+
 def _path(boxes: Any, start: int, end: int) -> np.ndarray:
+    if not isinstance(boxes, np.ndarray):
+        raise ValueError("expected a list of boxes, each of four numbers")
     if len(boxes) != end - start:
         raise ValueError(f"{len(boxes)} boxes do not fit the duration [{start}, {end})")
-    if set(map(len, boxes)) - {4}:
-        raise ValueError("a box must have four numbers")
-    numbers = np.fromiter(chain.from_iterable(boxes), float, 4 * len(boxes))
-    if not np.isfinite(numbers).all():
+    if not np.isfinite(boxes).all():
         raise ValueError("a box has a value that is not a finite number")
-    return numbers.reshape(-1, 4)
+    return boxes

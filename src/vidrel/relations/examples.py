@@ -76,7 +76,10 @@ def window_targets(
 
 
 def _mostly_in(windows: Ints, spans: Ints, frames: int) -> Bools:
+    """Whether the spans cover most of each window, or the window most of a brief span."""
     covered = np.zeros(frames + 1, np.int64)
     for start, end in spans:
         covered[start + 1 : end + 1] = 1
-    return np.diff(covered.cumsum()[windows])[:, 0] > np.diff(windows)[:, 0] / 2
+    shared = np.minimum(windows[:, 1:], spans[:, 1]) - np.maximum(windows[:, :1], spans[:, 0])
+    holds_one = (2 * shared > np.diff(spans)[:, 0]).any(axis=1)
+    return holds_one | (2 * np.diff(covered.cumsum()[windows])[:, 0] > np.diff(windows)[:, 0])

@@ -74,6 +74,8 @@ class LearnedModel:
     ) -> Floats:
         scores = np.zeros((len(sequences.step_regions), len(predicates)), np.float32)
         size = self.device.batch_size(on_cpu=32, on_gpu=128)
+        if self.network.settings.prompts == "conditional":  # every sequence has its own prompts
+            size = min(size, 8)
         for start in range(0, len(chunks), size):
             some = chunks[start : start + size]
             batch = collate([sequences.sequence(chunk) for chunk in some], self.device.name)

@@ -35,24 +35,23 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
     views = np.array(sorted(set(_views(timeline, settings))))
     looked_at, spans = views[:, 0], views[:, 1:]
     crops = _Crops(timeline)
-    present: dict[int, list[tuple[int, Floats, float]]] = defaultdict(list)
+    present: dict[int, list[tuple[int, Floats, float, Ints]]] = defaultdict(list)
     for index, track in enumerate(tracks):
         during = np.arange(*np.searchsorted(looked_at, [track.start, track.end]))
         during = during[np.isin(looked_at[during], track.frames)]
-        rows = np.searchsorted(track.frames, looked_at[during])
+        rows, stretches = np.searchsorted(track.frames, looked_at[during]), _stretches(track.frames)
         for window, row in zip(during.tolist(), rows, strict=True):
-            present[window].append((index, track.boxes[row], track.seen[row]))
+            present[window].append((index, track.boxes[row], track.seen[row], stretches[row]))
         if len(during) == 0:
             row = track.seen.argmax()
             crops.add(track.frames[row], track.boxes[row], 1, index)
 
-    lives = np.array([(track.start, track.end) for track in tracks])
     pairs, capped = [], set()
     for window, frame in enumerate(looked_at):
         background = crops.add(frame, np.array([0, 0, timeline.width, timeline.height]), 1)
         if not present[window]:
             continue
-        here, found, seen = map(np.array, zip(*present[window], strict=True))
+        here, found, seen, lives = map(np.array, zip(*present[window], strict=True))
         hidden = boxes.covered(found[:, None], found) - np.eye(len(found))
         clarity = np.maximum(seen, 0.1) * (1 - hidden.max(axis=1) / 2)
         own = [crops.add(frame, *view) for view in zip(found, clarity, here, strict=True)]
@@ -62,12 +61,19 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
         for i, j in ranked[: settings.max_pairs]:
             both = boxes.union(found[i], found[j])
             union = crops.add(frame, both, max(min(seen[i], seen[j]), 0.1), here[i], here[j])
-            shared = np.array([spans[window], lives[here[i]], lives[here[j]]])
+            shared = np.array([spans[window], lives[i], lives[j]])
             span = shared[:, 0].max(), shared[:, 1].min()
             for a, b in ((i, j), (j, i)):
                 pairs.append((here[a], here[b], *span, own[a], own[b], union, background))
     pairs.sort(key=lambda pair: pair[2:4])
     return crops.regions(np.array(pairs, np.int64).reshape(-1, 8), len(capped))
+
+
+def _stretches(frames: Ints) -> Ints:
+    """For each of a track's frames, the span of the unbroken run that holds it."""
+    behind = frames - np.arange(len(frames))  # the same throughout a run
+    first, end = np.searchsorted(behind, behind), np.searchsorted(behind, behind, side="right")
+    return np.c_[frames[first], frames[end - 1] + 1]
 
 
 def _views(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int, int, int]]:

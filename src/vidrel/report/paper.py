@@ -7,7 +7,6 @@ import pandas as pd
 
 MODEL = "openvidvrd"
 TASKS = {"sgdet": "SGDet", "sgcls": "SGCls", "predcls": "PredCls"}
-TEST_VIDEOS = {"vidvrd": 200, "vidor": 835}
 
 # Tables I and II: mAP, R@50 and R@100.
 HEADLINE = {
@@ -52,7 +51,9 @@ ABLATIONS = {
 Published = Sequence[float | None]
 
 
-def paper_tables(metrics: pd.DataFrame, dataset: str, tested: int, is_standard: bool) -> str:
+def paper_tables(
+    metrics: pd.DataFrame, dataset: str, counts: dict[str, int], departures: list[str]
+) -> str:
     """Markdown. A table appears if the run has one of its variants."""
     ours = metrics.set_index(["model", "split", "task", "metric"]).value.to_dict()
     models = list(metrics.model.unique())
@@ -77,13 +78,13 @@ def paper_tables(metrics: pd.DataFrame, dataset: str, tested: int, is_standard: 
     for split, task in sorted(set(zip(metrics.split, metrics.task, strict=True))):
         keys = ((models[0], split, task, name) for name in names)
         headline.append([TASKS[task], split, *cells(keys, published.get((split, task)))])
-    parts = [f"# {dataset}, {tested} test videos\n\nIn percent."]
-    if published:
-        parts[0] += " OpenVidVRD's published figures are in brackets."
-        if not is_standard or tested != TEST_VIDEOS[dataset]:
-            parts[0] += (
-                " **This run is not the standard protocol, and does not compare with them.**"
-            )
+    parts = [f"# {dataset}: {counts['train']} training and {counts['test']} test videos"]
+    parts.append(
+        "In percent." + " OpenVidVRD's published figures are in brackets." * bool(published)
+    )
+    if departures:
+        warning = "**This run does not compare with them:**" if published else "This run has"
+        parts.append(f"{warning} {'; '.join(departures)}.")
     parts.append(_table(models[0] if models else "", ["task", "split", *names], headline))
 
     for title, variants in ABLATIONS.items():

@@ -54,7 +54,8 @@ def train(
     if checkpoint.exists():
         state = torch.load(checkpoint, "cpu", weights_only=True)
         for name, part in parts.items():
-            part.load_state_dict(state[name])
+            if state[name]:  # a scaler has no state unless it ran in fp16
+                part.load_state_dict(state[name])
         log.info("going on after epoch %d", len(state["curves"]))
 
     for epoch in range(len(state["curves"]), settings.epochs):

@@ -20,7 +20,7 @@ from snakemake.logging import logger
 from vidrel.config import Settings, load_settings
 from vidrel.config_files import read_config
 from vidrel.core.errors import RunError
-from vidrel.stages.graph import TABLE_SOURCES, model_names, stage_of
+from vidrel.stages.graph import TABLE_SOURCES, is_trained, model_names, stage_of
 from vidrel.stages.plan import (
     DONE,
     STATE,
@@ -132,7 +132,9 @@ class Controller:
                 plan.fingerprint(name),
                 # Training sees every video, so one shard's relations depend on all the others'.
                 [
-                    (stamps[role], self._all_videos) if role in stamps else self._model_stamp(role)
+                    (stamps[role], self._all_videos)
+                    if is_trained(role)
+                    else self._model_stamp(role)
                     for role in step.models
                 ],
                 [stamps[need] for need in step.needs],

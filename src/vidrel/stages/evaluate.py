@@ -20,26 +20,33 @@ def run(plan: Plan, name: str) -> None:
     assert plan.benchmark
     model, predicates = name.partition("@")[2], plan.benchmark.vocabulary.predicates
     files, rows = [], []
-    for step in plan.steps[name].needs:
+    checked, *steps = plan.steps[name].needs
+    failed = {t.video.id for step in (checked, *steps) for t in read_tasks(plan, [step]) if t.error}
+    for step in steps:
         task = step.rpartition("-")[2]
         for split in ("all", "novel"):
             scorer = Scorer()
             files.append(Path("predictions", f"{model}-{task}-{split}.json"))
             write_predictions(
-                files[-1], _scored(plan, step, set(getattr(predicates, split)), scorer)
+                files[-1], _scored(plan, step, set(getattr(predicates, split)), failed, scorer)
             )
             figures = scorer.metrics() | {f"AP:{p}": ap for p, ap in scorer.by_predicate().items()}
             rows += [(model, task, split, metric, value) for metric, value in figures.items()]
-    finish(shard_output(name, WHOLE), files, metrics=rows)
+    finish(
+        shard_output(name, WHOLE),
+        files,
+        metrics=rows,
+        failed=len(failed & {*plan.annotations("test")}),
+    )
 
 
 def _scored(
-    plan: Plan, step: str, predicates: set[str], scorer: Scorer
+    plan: Plan, step: str, predicates: set[str], failed: set[str], scorer: Scorer
 ) -> Iterator[tuple[str, Instances]]:
     """A video that failed predicts nothing, and so scores zero."""
     for task in read_tasks(plan, [*plan.steps[step].needs, step]):
         if path := plan.annotations("test").get(task.video.id):
-            predicted = NO_INSTANCES if task.error else _predicted(task, predicates)
+            predicted = NO_INSTANCES if task.video.id in failed else _predicted(task, predicates)
             try:
                 scorer.add(read_annotation(path).instances().only(predicates), predicted)
             except VideoError as error:

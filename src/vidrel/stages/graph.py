@@ -45,6 +45,11 @@ def stage_of(step: str) -> str:
     return step.partition("@")[0]
 
 
+def is_trained(role: str) -> bool:
+    """Whether a step's model comes from a step of this run."""
+    return stage_of(role) == "train"
+
+
 @dataclass
 class Graph:
     """Only the steps that the settings use, each after those it needs."""
@@ -67,7 +72,7 @@ class Graph:
         """These steps and all they rest on, in order."""
         wanted = set(names)
         for name, step in reversed(self.steps.items()):
-            wanted.update(step.needs + step.models if name in wanted else ())
+            wanted.update((*step.needs, *filter(is_trained, step.models)) if name in wanted else ())
         return [name for name in self.steps if name in wanted]
 
     def of_stage(self, stage: str) -> list[str]:
@@ -97,14 +102,16 @@ class Graph:
         if "sgdet" in tasks:
             self._found_tracks(names.objects.all, "test")
             self._label("", labels, "test")
+        # This step checks each video against its annotation, whatever the tasks.
+        self.steps["track@annotated"] = _annotated_tracks("test")
         if {"sgcls", "predcls"} & {*tasks}:
-            self._annotated_tracks("@annotated", "test")
+            self._features("@annotated", self.steps["track@annotated"])
         if "sgcls" in tasks:
             self._label("@annotated", labels, "test")
         if "predcls" in tasks:
             self.steps["label@true"] = Step("true_labels", ("track@annotated",), part="test")
         if s.trains:
-            self._annotated_tracks("@train", "train")
+            self._features("@train", _annotated_tracks("train"))
             self.steps["truth"] = Step("truth", (), part="train", reads_outside=True)
 
         wanted = {
@@ -113,11 +120,13 @@ class Graph:
             "novel": names.predicates.novel,
         }
         for model, own in s.models().items():
+            if not s.caption.enabled and own.openvidvrd.aggregation != s.openvidvrd.aggregation:
+                continue  # with nothing to aggregate, it would only repeat the main model
             if s.trains:
                 self._train(model, own, names)
             for task in tasks:
                 self._relate(f"relate@{model}-{task}", model, own, *TASKS[task], wanted, "test")
-            needs = tuple(f"relate@{model}-{task}" for task in tasks)
+            needs = ("track@annotated", *(f"relate@{model}-{task}" for task in tasks))
             self.steps[f"evaluate@{model}"] = Step("evaluate", needs, part="test", whole=True)
         return *TASKS[tasks[0]], f"relate@{s.relate.model}-{tasks[0]}"
 
@@ -136,9 +145,6 @@ class Graph:
             self.steps["detect"] = Step("detect", ("hash", "sample"), detect, models, part)
             track = Step("track", ("sample", "detect"), s.track.model_dump(), (), part)
         self._features("", track)
-
-    def _annotated_tracks(self, which: str, part: str) -> None:
-        self._features(which, Step("annotated_tracks", ("sample",), part=part, reads_outside=True))
 
     def _features(self, which: str, track: Step) -> None:
         s, part = self.settings, track.part
@@ -194,6 +200,10 @@ class Graph:
             captions and self.settings.caption.enabled
         )
         return tuple(stage + which for stage in stages)
+
+
+def _annotated_tracks(part: str) -> Step:
+    return Step("annotated_tracks", ("sample",), part=part, reads_outside=True)
 
 
 def model_names(settings: Settings) -> dict[str, str]:

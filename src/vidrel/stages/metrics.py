@@ -5,23 +5,55 @@ from pathlib import Path
 
 import pandas as pd
 
+from vidrel.config import Settings
 from vidrel.report.paper import paper_tables
-from vidrel.stages.plan import DONE, WHOLE, Plan, finish, read_output, shard_output
-from vidrel.store.atomic import write_text
+from vidrel.stages.plan import DONE, STATE, WHOLE, Plan, finish, read_output, shard_output
+from vidrel.store.atomic import write_json, write_text
 
 METRICS, PAPER_TABLES = Path("metrics.csv"), Path("paper_tables.md")
+WRITTEN = STATE / "predictions.json"
+STANDARD_COUNTS = {"vidvrd": {"train": 800, "test": 200}, "vidor": {"train": 7000, "test": 835}}
 
 log = logging.getLogger(__name__)
 
 
 def write_metrics(plan: Plan) -> None:
-    outputs = (read_output(shard_output(step, WHOLE)) for step in plan.graph.of_stage("evaluate"))
-    rows = [row for output in outputs for row in output["metrics"]]
+    evaluated, trained = (
+        [read_output(shard_output(step, WHOLE)) for step in plan.graph.of_stage(stage)]
+        for stage in ("evaluate", "train")
+    )
+    rows = [row for output in evaluated for row in output["metrics"]]
     metrics = pd.DataFrame(rows, columns=["model", "task", "split", "metric", "value"])
     write_text(METRICS, metrics.to_csv(index=False))
-    dataset = plan.settings.dataset
-    is_standard = not (dataset.videos or dataset.splits) and plan.settings.train.labels == "base"
-    tested = len(plan.annotations("test"))
-    write_text(PAPER_TABLES, paper_tables(metrics, str(dataset.name), tested, is_standard))
+    counts = {
+        "train": trained[0]["videos"] if trained else 0,
+        "test": len(plan.annotations("test")),
+    }
+    departures = _departures(plan.settings, counts, evaluated[0]["failed"])
+    write_text(
+        PAPER_TABLES, paper_tables(metrics, str(plan.settings.dataset.name), counts, departures)
+    )
+
+    # Predictions of tasks and variants that were dropped would pass for current ones.
+    current = [file for output in evaluated for file in output["files"]]
+    for file in set(read_output(WRITTEN) if WRITTEN.exists() else ()) - set(current):
+        Path(file).unlink(missing_ok=True)
+    write_json(WRITTEN, current)
     log.info("wrote %s, %s", METRICS, PAPER_TABLES)
     finish(DONE / "metrics.json", [METRICS, PAPER_TABLES])
+
+
+def _departures(settings: Settings, counts: dict[str, int], failed: int) -> list[str]:
+    """What keeps this run's figures from comparing with published ones."""
+    standard = STANDARD_COUNTS.get(str(settings.dataset.name), counts)
+    closed = [name for name, own in settings.models().items() if own.train.labels == "all"]
+    departures = {
+        "not the whole dataset": any(counts[part] not in (0, standard[part]) for part in counts),
+        f"{failed} test videos failed and score zero": failed,
+        "splits of its own": settings.dataset.splits,
+        f"trained on novel labels too: {', '.join(closed)}": closed and settings.trains,
+        "given weights, which may have seen any labels": settings.relate.weights,
+        "no captions, so no aggregation and no Table IV": settings.trains
+        and not settings.caption.enabled,
+    }
+    return [text for text, applies in departures.items() if applies]

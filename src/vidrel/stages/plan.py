@@ -12,7 +12,7 @@ from typing import Any
 
 from vidrel.config import Settings
 from vidrel.datasets.benchmarks import Benchmark
-from vidrel.stages.graph import Graph, Step, stage_of
+from vidrel.stages.graph import Graph, Step, is_trained, stage_of
 from vidrel.store.atomic import write_json, write_text
 from vidrel.store.cache import Cache
 from vidrel.store.collection import Video
@@ -34,7 +34,7 @@ def shard_output(step: str, shard: str) -> str:
 
 
 def weights_output(role: str) -> str:
-    return shard_output(role, WHOLE) if stage_of(role) == "train" else f"{DONE}/weights/{role}.json"
+    return shard_output(role, WHOLE) if is_trained(role) else f"{DONE}/weights/{role}.json"
 
 
 def tables_output(target: str) -> str:

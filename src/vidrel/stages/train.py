@@ -1,5 +1,6 @@
 """Trains one relation model on a benchmark's cached features, unless the cache has its weights."""
 
+import fcntl
 import logging
 import shutil
 from dataclasses import asdict
@@ -46,9 +47,11 @@ def run(plan: Plan, name: str) -> None:
     inputs = [[entry.digest for entry in task.inputs.values()] for task in tasks]
     key = digest(plan.fingerprint(name), planned_weights("clip").digest, inputs)
     folder = plan.cache.root / "train" / key
-    is_cached = (folder / WEIGHTS).exists()
-    if not is_cached:
-        _train(plan, name, tasks, folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:  # equal variants and other runs share the checkpoint
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (is_cached := (folder / WEIGHTS).exists()):
+            _train(plan, name, tasks, folder)
     log.info("%d computed, %d cached", not is_cached, is_cached)
 
     copies = {
@@ -59,7 +62,7 @@ def run(plan: Plan, name: str) -> None:
         with replacing(path) as draft:
             shutil.copyfile(folder / source, draft)
     weights = Weights(model, str(next(iter(copies))), file_digest(folder / WEIGHTS))
-    finish(weights_output(name), copies, weights=asdict(weights))
+    finish(weights_output(name), copies, weights=asdict(weights), videos=len(tasks))
 
 
 def _train(plan: Plan, name: str, tasks: list[Task], folder: Path) -> None:
