@@ -17,11 +17,11 @@ LEFT, RIGHT = [100, 200, 160, 300], [230, 200, 290, 300]
 def holds(real_clip):
     """The predicates that hold from the first actor to the second, whose crops show `picture`."""
 
-    def holds(actors, predicates, picture="a photo", fps=25, pan=(0, 0)):
+    def holds(actors, predicates, picture="a photo", fps=25, pan=(0, 0), names=None):
         video, tracks = timeline(fps, fps, pan=pan), TrackSet.of(actors)
         regions = find_regions(tracks, video, config.Regions())
         features = Features(real_clip.texts([picture] * len(regions.frames)))
-        labels = Labels([next(iter(actor.votes)) for actor in actors], np.ones(2))
+        labels = Labels(names or [next(iter(actor.votes)) for actor in actors], np.ones(2))
         scene = Scene(video, tracks, labels, regions, features)
         scores = ClipMotion(real_clip.texts).score(scene, predicates)[0]
         return [name for name, score in zip(predicates, scores, strict=True) if score > 0.3]
@@ -52,6 +52,7 @@ def test_riding_needs_the_boxes_the_pixels_and_a_rider(holds):
     actors = [track(a.id, a.boxes[0], end=25, label=next(iter(a.votes))) for a in (rider, horse)]
     riding = "a photo of a person riding a horse"
     assert holds(actors, ["ride"], riding) == ["ride"]
+    assert holds(actors, ["ride"], riding, names=["cyclist", "pony"]) == ["ride"]
     assert holds(actors[::-1], ["ride"], riding) == []
     assert holds(actors, ["ride"], "a photo of a person and a horse") == []
     assert holds([track(1, [300, 200, 350, 330], end=25), actors[1]], ["ride"], riding) == []

@@ -66,3 +66,8 @@ def test_linked_folders_are_followed_once(add, tmp_path):
     (tmp_path / "v/link").symlink_to("../elsewhere")
     (tmp_path / "v/loop").symlink_to(".")
     assert add("v/a.mp4", "elsewhere/b.mp4", named=["v"]) == {"a": "v/a.mp4", "b": "v/link/b.mp4"}
+
+
+def test_the_results_folder_is_searched_only_when_named(add):
+    assert list(add("a.mp4", "out/demo/bikes.mp4", named=["."])) == ["a"]
+    assert list(add(named=["out/demo"])) == ["a", "bikes"]

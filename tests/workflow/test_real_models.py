@@ -145,5 +145,6 @@ def test_awkward_files_go_through_the_whole_workflow(quick, tmp_path):
     videos, tracks = table(tmp_path, "videos"), table(tmp_path, "tracks")
     assert videos.status.tolist() == ["ok"] * 21
     assert set(table(tmp_path, "captions").video) == set(videos.video)
-    people = tracks.query("label == 'person'").video
-    assert set(videos.video[videos.video.str.startswith("made_aisle")]) <= set(people)
+    # Seven encodings of one scene: three shoppers among shelves of crockery.
+    counts = tracks[tracks.video.str.startswith("made_aisle")].groupby("video").track.nunique()
+    assert (len(counts), counts.min() >= 10) == (7, True)

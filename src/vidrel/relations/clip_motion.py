@@ -66,9 +66,15 @@ class ClipMotion:
         if len(pairs) == 0:
             return scores
         cues = motion_cues(*scene.pair_paths(SAMPLES))
-        names, codes = np.unique(scene.labels.names, return_inverse=True)
-        agency = self._agency(names.tolist())[codes[pairs]]
-        seen = self._seen(scene, names, codes[pairs], predicates)
+        # A user's name can mislead: CLIP takes a "cyclist" for a bicycle, and a "show jumper" is
+        # riding already. So the detector's classes get their say too.
+        classes = [
+            max(track.votes, key=track.votes.__getitem__, default=label)
+            for track, label in zip(scene.tracks, scene.labels.names, strict=True)
+        ]
+        namings = {tuple(scene.labels.names), tuple(classes)}
+        agency = np.max([self._agency(names) for names in namings], axis=0)[pairs]
+        seen = np.max([self._seen(scene, names, predicates) for names in namings], axis=0)
         for column, predicate in enumerate(predicates):
             asked, is_action = parse(predicate)
             scores[:, column] = np.prod([cues[cue] for cue in asked], axis=0)
@@ -81,7 +87,7 @@ class ClipMotion:
                 scores[:, column] *= 1 - 0.7 * agency[:, 1]
         return scores
 
-    def _agency(self, names: list[str]) -> Floats:
+    def _agency(self, names: Sequence[str]) -> Floats:
         """Whether a thing of this name can act: a bicycle rides nobody."""
         vectors = self._encode([f"a photo of {with_article(name)}" for name in names])
         agent, thing = (
@@ -90,10 +96,10 @@ class ClipMotion:
         )
         return expit(CLIP_SCALE * (agent - thing))
 
-    def _seen(
-        self, scene: Scene, names: np.ndarray, codes: np.ndarray, predicates: Sequence[str]
-    ) -> Floats:
+    def _seen(self, scene: Scene, labels: Sequence[str], predicates: Sequence[str]) -> Floats:
         """By how many logits each predicate describes the pair's crop better than "and"."""
+        names, track_codes = np.unique(labels, return_inverse=True)
+        codes = track_codes[scene.regions.pair_tracks]
         seen = np.zeros((len(codes), len(predicates)))
         for rows in groups(codes):
             subject, target = map(with_article, names[codes[rows[0]]])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from vidrel.core.errors import RunError, VideoError
@@ -19,25 +20,18 @@ from vidrel.stages.plan import WHOLE, Plan, finish, shard_output
 def run(plan: Plan, name: str) -> None:
     assert plan.benchmark
     model, predicates = name.partition("@")[2], plan.benchmark.vocabulary.predicates
-    files, rows = [], []
     checked, *steps = plan.steps[name].needs
-    failed = {t.video.id for step in (checked, *steps) for t in read_tasks(plan, [step]) if t.error}
-    for step in steps:
-        task = step.rpartition("-")[2]
-        for split in ("all", "novel"):
-            scorer = Scorer()
-            files.append(Path("predictions", f"{model}-{task}-{split}.json"))
-            write_predictions(
-                files[-1], _scored(plan, step, set(getattr(predicates, split)), failed, scorer)
-            )
-            figures = scorer.metrics() | {f"AP:{p}": ap for p, ap in scorer.by_predicate().items()}
-            rows += [(model, task, split, metric, value) for metric, value in figures.items()]
-    finish(
-        shard_output(name, WHOLE),
-        files,
-        metrics=rows,
-        failed=len(failed & {*plan.annotations("test")}),
-    )
+    tasks = (task for step in (checked, *steps) for task in read_tasks(plan, [step]))
+    failed = {task.video.id for task in tasks if task.error} & plan.annotations("test").keys()
+    files, rows = [], []
+    for step, split in product(steps, ("all", "novel")):
+        task, scorer = step.rpartition("-")[2], Scorer()
+        files.append(Path("predictions", f"{model}-{task}-{split}.json"))
+        videos = _scored(plan, step, set(getattr(predicates, split)), failed, scorer)
+        write_predictions(files[-1], videos)
+        figures = scorer.metrics() | {f"AP:{p}": ap for p, ap in scorer.by_predicate().items()}
+        rows += [(model, task, split, metric, value) for metric, value in figures.items()]
+    finish(shard_output(name, WHOLE), files, metrics=rows, failed=len(failed))
 
 
 def _scored(

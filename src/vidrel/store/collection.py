@@ -47,7 +47,7 @@ def grow(known: list[Video], named: Iterable[Path], out: Path) -> list[Video]:
     real_paths = {os.path.realpath(path) for path in paths}
     missing = {_likeness(video): video.id for video in videos.values() if not video.present}
     new = []
-    for path in _files(named, paths):
+    for path in _files(named, paths, out):
         if (real_path := os.path.realpath(path)) in real_paths:
             continue
         real_paths.add(real_path)
@@ -73,11 +73,13 @@ def readable(path: Path | str) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 
-def _files(named: Iterable[Path], known: list[Path]) -> Iterator[Path]:
+def _files(named: Iterable[Path], known: list[Path], out: Path) -> Iterator[Path]:
     for path in named:
         files = files_under(path) if path.exists() else []
         if path.is_dir():
             files = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
+            if not path.resolve().is_relative_to(out):  # the demo's video is not the user's
+                files = [file for file in files if not file.is_relative_to(out)]
         if not files and not any(old.is_relative_to(path) for old in known):
             problem = "holds no video files" if path.exists() else "does not exist"
             raise RunError(f"{readable(path)} {problem}.")
