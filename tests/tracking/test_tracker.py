@@ -92,6 +92,13 @@ def test_one_object_under_two_labels_is_one_track_and_a_rider_is_two():
     )
 
 
+@pytest.mark.parametrize(("score", "heights"), [(0.95, [100]), (0.999, [40, 100])])
+def test_a_box_inside_another_of_its_kind_is_a_part_only_if_less_sure(score, heights):
+    whole, inner = track(1, PERSON, 8), track(2, [60, 150, 80, 190])
+    found = tracked(timeline(), whole, inner, score=lambda a, _: 0.999 if a is whole else score)
+    assert sorted(boxes.size(t.boxes)[:, 1].mean().round(-1) for t in found) == heights
+
+
 def test_a_single_sighting_is_dropped_unless_that_is_the_whole_video():
     assert tracked(timeline(), track(1, PERSON, 0, 2)) == []
     assert len(tracked(timeline(frames=1), track(1, PERSON, 0, 1))) == 1

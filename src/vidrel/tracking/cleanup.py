@@ -12,6 +12,7 @@ CARRY_GAP_S = 0.5
 DUPLICATE_IOU = 0.6
 DUPLICATE_IOU_ACROSS_CLASSES = 0.75
 PART_COVERED = 0.8
+PART_DOUBT = 3  # times the other's: a child in front of an adult is as sure as the adult
 DUPLICATE_SHARE = 0.7  # of the weaker chain's length
 SMOOTHING_S = 0.15
 JITTER = 0.05  # of a side; a larger deviation is a real turn, and is not smoothed away
@@ -55,16 +56,19 @@ def _expected(shot: Shot, rows: list[int], step: int) -> Floats:
 def drop_duplicates(shot: Shot, chains: list[Ints]) -> list[Ints]:
     """Remove chains that follow a stronger one's object: under another label, or a part of it."""
     kept: list[Ints] = []
-    present: list[list[tuple[Floats, int]]] = [[] for _ in shot.step_times]
-    for chain in sorted(chains, key=lambda chain: -shot.scores[chain].sum()):
+    present: list[list[tuple[Floats, int, float]]] = [[] for _ in shot.step_times]
+    doubts = np.maximum(1 - shot.scores, 1e-3)
+    for chain in sorted(chains, key=lambda chain: np.log(doubts[chain]).sum()):
+        doubt = float(np.median(doubts[chain]))
         kind = int(np.bincount(shot.classes[chain], shot.scores[chain]).argmax())
         others = [(row, *other) for row in chain for other in present[shot.steps[row]]]
         if others:
-            rows, theirs, kinds = map(np.array, zip(*others, strict=True))
+            rows, theirs, kinds, their_doubts = map(np.array, zip(*others, strict=True))
             mine = shot.steady_boxes[rows]
             overlap = boxes.iou(mine, theirs)
             nested = np.maximum(boxes.covered(mine, theirs), boxes.covered(theirs, mine))
-            alike = (overlap > DUPLICATE_IOU) | (nested > PART_COVERED)
+            is_part = (nested > PART_COVERED) & (doubt > PART_DOUBT * their_doubts)
+            alike = (overlap > DUPLICATE_IOU) | is_part
             same = np.where(kinds == kind, alike, overlap > DUPLICATE_IOU_ACROSS_CLASSES)
             if len(set(rows[same])) > DUPLICATE_SHARE * len(chain):
                 continue
@@ -72,7 +76,7 @@ def drop_duplicates(shot: Shot, chains: list[Ints]) -> list[Ints]:
         steps = np.arange(shot.steps[chain[0]], shot.steps[chain[-1]] + 1)
         path = interpolate_rows(shot.step_times[steps], shot.times(chain), shot.steady_boxes[chain])
         for step, box in zip(steps, path, strict=True):
-            present[step].append((box, kind))
+            present[step].append((box, kind, doubt))
     return kept
 
 
