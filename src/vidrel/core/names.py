@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 TextEncoder = Callable[[Sequence[str]], Any]  # to an array with a unit vector for each text
+CLIP_SCALE = 100.0  # 1 / τ: turns a cosine with a text into a logit
 
 
 def spoken(name: str) -> str:

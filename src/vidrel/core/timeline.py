@@ -5,6 +5,8 @@ from itertools import pairwise
 
 from vidrel.core.arrays import Floats, Ints
 
+EARLY_S = 0.002  # timestamps are often rounded to the millisecond, and so fall short of a tick
+
 
 @dataclass(frozen=True)
 class Timeline:

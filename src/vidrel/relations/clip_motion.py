@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from vidrel.core.arrays import Floats, groups
-from vidrel.core.names import TextEncoder, spoken, with_article
+from vidrel.core.names import CLIP_SCALE, TextEncoder, spoken, with_article
 from vidrel.relations.motion import motion_cues
 from vidrel.relations.scene import Scene
 
@@ -49,7 +49,6 @@ GAITS = {"move", "walk", "run", "fly", "swim"}
 
 AGENTS = ["a person", "a man", "a woman", "a child", "an animal", "a dog", "a horse", "a bird"]
 THINGS = ["an object", "a vehicle", "a car", "a bicycle", "furniture", "a bag", "a container"]
-CLIP_SCALE = 100.0  # 1 / τ
 POSITION_WEIGHT = 0.6  # what merely is so ranks below what happens
 VAGUE_CUES = {"near", "touch", "moving", "still"}  # true of most pairs
 VAGUE_DOUBT = 2.0  # logits more that CLIP must give when the boxes say no more than that

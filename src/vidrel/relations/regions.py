@@ -9,10 +9,8 @@ from vidrel import config
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, Ints
 from vidrel.core.regions import Regions, Role
-from vidrel.core.timeline import Timeline
+from vidrel.core.timeline import EARLY_S, Timeline
 from vidrel.core.tracks import TrackSet
-
-EARLY_S = 0.002  # timestamps are often rounded to the millisecond
 
 
 def windows(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int, int]]:

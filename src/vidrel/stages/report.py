@@ -24,8 +24,9 @@ PAGES = REPORT.parent / "videos"
 def write_report(plan: Plan) -> None:
     videos = read_table(Path("videos.parquet")).to_pandas()
     look = code_digest("vidrel.report.pages"), [file_digest(f) for f in files_under(TEMPLATES)]
-    folders = {video: PAGES / digest(video)[:16] for video in current_rows()}
-    overviews = {v: _page(kept, folders[v], look) for v, kept in current_rows().items()}
+    current = current_rows()
+    folders = {video: PAGES / digest(video)[:16] for video in current}
+    overviews = {v: _page(kept, folders[v], look) for v, kept in current.items()}
     for folder in set(PAGES.glob("[0-9a-f]" * 16)) - set(folders.values()):
         shutil.rmtree(folder)
     remarks = notes(videos, overviews, plan.settings)

@@ -11,11 +11,10 @@ from scipy.special import softmax
 
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, Ints, groups, unit
-from vidrel.core.names import TextEncoder, spoken, with_article
+from vidrel.core.names import CLIP_SCALE, TextEncoder, spoken, with_article
 from vidrel.core.regions import Features, Regions, Role
 from vidrel.core.tracks import Labels, TrackSet
 
-CLIP_SCALE = 100.0  # 1 / τ
 TEMPLATES = ("a photo", "a close-up photo", "a blurry photo", "a low resolution photo")
 SHARP_SCALE = 96  # pixels; CLIP's word counts for less on smaller crops
 OVERRULE = 6.5  # how many logits CLIP needs to choose against the detector

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from vidrel.core.arrays import Floats, Ints
-from vidrel.core.timeline import Timeline
+from vidrel.core.timeline import EARLY_S, Timeline
 from vidrel.video.decode import open_video
 from vidrel.video.shots import THUMBNAIL, ShotFinder
 
@@ -32,7 +32,6 @@ def frames_to_look_at(times: Floats, cuts: Ints, fps: float) -> Ints:
     chosen = []
     for shot in np.split(np.arange(len(times) - 1), cuts):
         elapsed = times[shot] - times[shot[0]]
-        # Timestamps are often rounded to the millisecond, and so fall just short of a tick.
-        ticks = np.floor((elapsed + 0.002) * fps)
+        ticks = np.floor((elapsed + EARLY_S) * fps)
         chosen += [shot[np.unique(ticks, return_index=True)[1]], shot[-1:]]
     return np.unique(np.concatenate(chosen))
