@@ -22,7 +22,8 @@ def _run(arguments: argparse.Namespace) -> None:
     from vidrel.config_files import parse_assignment, read_config
     from vidrel.stages.launch import find_config, run_workflow
 
-    named = {key: getattr(arguments, key) for key in ("videos", "out", "objects", "predicates")}
+    keys = "videos", "out", "objects", "predicates", "queries", "queries_file"
+    named = {key: getattr(arguments, key) for key in keys}
     settings = load_settings(
         *(read_config(find_config(name)) for name in arguments.config),
         *map(parse_assignment, arguments.set),
@@ -54,8 +55,29 @@ def _evaluate_relations(arguments: argparse.Namespace) -> None:
     metrics = score_file(
         arguments.annotations, arguments.predictions, arguments.split, arguments.splits
     )
-    lines = (f"{name:6}{value:.4f}" for name, value in metrics.items())
-    print(json.dumps(metrics) if arguments.json else "\n".join(lines))
+    _print_metrics(metrics, arguments.json)
+
+
+def _evaluate_grounding(arguments: argparse.Namespace) -> None:
+    from vidrel.stages.tube_commands import score_tube_file
+
+    gc.disable()
+    metrics = score_tube_file(arguments.annotations, arguments.predictions, arguments.vidor)
+    _print_metrics(metrics, arguments.json)
+
+
+def _fuse(arguments: argparse.Namespace) -> None:
+    from vidrel.stages.tube_commands import fuse_files
+
+    gc.disable()
+    fusion = fuse_files(arguments.temporal, arguments.spatial, arguments.annotations, arguments.out)
+    print(f"{arguments.out}: {fusion.summary()}", file=sys.stderr)
+
+
+def _print_metrics(metrics: dict[str, float], as_json: bool) -> None:
+    width = max(map(len, metrics))
+    lines = (f"{name:{width}} {value:.4f}" for name, value in metrics.items())
+    print(json.dumps(metrics) if as_json else "\n".join(lines))
 
 
 def _positive(text: str) -> int:
@@ -74,13 +96,15 @@ def _parser() -> argparse.ArgumentParser:
     add = run.add_argument
     add("videos", nargs="*", metavar="VIDEO_OR_FOLDER", help="folders are searched at any depth")
     add("--out", metavar="DIR", help="the results folder (default: results)")
+    add("--query", action="append", dest="queries", metavar="TEXT", help="find it in every video")
+    add("--queries", dest="queries_file", metavar="FILE", help="CSV or JSON Lines: video, sentence")
     add("--objects", metavar="A,B", help="names for the objects (default: the detector's)")
     add("--predicates", metavar="A,B", help="the relations to look for")
     add("--config", action="append", default=[], metavar="NAME_OR_FILE", help="more settings")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="such as sample.fps=10")
     add("--cores", type=_positive, metavar="N", help="default: all")
     add("--profile", metavar="NAME_OR_FOLDER", help="a Snakemake profile")
-    add("--until", metavar="TARGET", help="stop after a stage, or tracks, captions or relations")
+    add("--until", metavar="TARGET", help="stop after a stage, or a table such as tracks")
     add("--forcerun", action="append", default=[], metavar="STAGE", help="compute it again")
     add("--dry-run", action="store_true", help="list the jobs without running them")
 
@@ -100,4 +124,20 @@ def _parser() -> argparse.ArgumentParser:
         "--splits", type=Path, metavar="FILE", help="base and novel names, if not the standard ones"
     )
     add("--json", action="store_true", help="print one JSON object")
+
+    grounding = kinds.add_parser("grounding", help="tubes, on HC-STVG or VidSTG")
+    grounding.set_defaults(command=_evaluate_grounding)
+    add = grounding.add_argument
+    add("--annotations", type=Path, required=True, metavar="FILE")
+    add("--predictions", type=Path, required=True, metavar="FILE")
+    add("--vidor", type=Path, metavar="DIR", help="VidOR's annotations, which hold VidSTG's boxes")
+    add("--json", action="store_true", help="print one JSON object")
+
+    fuse = commands.add_parser("fuse", help="join one file's spans with another's boxes")
+    fuse.set_defaults(command=_fuse)
+    add = fuse.add_argument
+    add("--temporal", type=Path, required=True, metavar="FILE", help="gives the spans")
+    add("--spatial", type=Path, required=True, metavar="FILE", help="gives the boxes")
+    add("--annotations", type=Path, metavar="FILE", help="names the queries that a file numbers")
+    add("--out", type=Path, required=True, metavar="FILE", help="an HC-STVG submission")
     return parser

@@ -1,0 +1,1 @@
+"""Finds who a sentence describes and when; fuses and scores such answers."""
