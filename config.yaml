@@ -37,8 +37,8 @@ caption:
   every_s: 10         # caption each track, scene and main pair this often; 0 is every region
 
 relate:
-  model: clip-motion  # CLIP's text space and the pair's motion, with no training; or openvidvrd
-  weights: null       # a trained model's .safetensors file
+  model: compositional   # or openvidvrd, the paper's, which needs weights or a dataset
+  weights: null       # a .safetensors file; null is the shipped one, or trains on a dataset
   min_score: 0.3      # weaker relations are left out
 
 dataset:
@@ -47,13 +47,14 @@ dataset:
   root: null          # the dataset's folder
   splits: null        # a file of base and novel names, in place of the standard ones
   videos: []          # only these ids; * and ? are wildcards
+  open_videos: true   # false runs it from annotations and imported tracks alone
   tasks: [sgdet, sgcls, predcls]   # what is scored
 
 train:
   labels: base        # or all, for a closed vocabulary
   seed: 0             # of the first weights, the order of examples and dropout
   epochs: 30          # 0 gives the untrained model
-  batch_size: 32      # sequences of a pair's windows
+  batch_size: 32      # sequences of a pair's windows; for compositional, single windows
   learning_rate: 0.001         # AdamW's
   decay_epochs: [15, 20, 25]   # after these the rate falls to a tenth
   weight_decay: 0.01  # AdamW's
@@ -76,6 +77,12 @@ openvidvrd:           # docs/openvidvrd.md
   temperature: 0.01   # cosines are divided by it
   object_loss: 0.2    # its weight, the paper's gamma
   interaction_loss: 0.1   # its weight, the paper's delta
+
+compositional:        # docs/compositional.md; for training, as weights carry their own
+  members: 4          # networks whose answers are averaged
+  width: 192          # of their layers
+  dropout: 0.1        # of inputs and states
+  pixels: false       # true also learns from the crops' CLIP features
 
 variants: {}          # NAME: {train.seed: 1, ...}: more models to train on the same features
 

@@ -117,7 +117,7 @@ class Caption(Section):
 
 
 class Relate(Section):
-    model: Literal["clip-motion", "openvidvrd"] = "clip-motion"
+    model: Literal["compositional", "openvidvrd"] = "compositional"
     weights: Location | None = None
     min_score: Share = 0.3
 
@@ -128,6 +128,7 @@ class Dataset(Section):
     splits: Location | None = None
     tracks: Location | None = None
     videos: Annotated[list[str], Commas] = []
+    open_videos: bool = True
     tasks: Annotated[list[Literal["sgdet", "sgcls", "predcls"]], Commas] = Field(
         default=["sgdet", "sgcls", "predcls"], min_length=1
     )
@@ -138,8 +139,12 @@ class Dataset(Section):
             raise ValueError(f"set dataset.root to the folder that holds {self.name}")
         if self.name == "toy" and self.root:
             raise ValueError("the toy is generated in the results folder, and takes no root")
-        if not self.name and (self.root or self.splits or self.videos):
+        if not self.name and (self.root or self.splits or self.videos or not self.open_videos):
             raise ValueError("name the dataset, as `--config vidvrd` does")
+        if not self.open_videos and "sgcls" in self.tasks:
+            raise ValueError("sgcls labels tracks by their pixels, and open_videos is false")
+        if not self.open_videos and "sgdet" in self.tasks and not self.tracks:
+            raise ValueError("without videos sgdet needs dataset.tracks; or set tasks to predcls")
         return self
 
 
@@ -180,6 +185,13 @@ class OpenVidVrd(Section):
     interaction_loss: NonNegativeFloat = 0.1
 
 
+class Compositional(Section):
+    members: PositiveInt = 4
+    width: int = Field(default=192, ge=2)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    pixels: bool = False
+
+
 class Cache(Section):
     dir: Location | None = None
 
@@ -206,28 +218,33 @@ class Settings(Section):
     dataset: Dataset = Dataset()
     train: Train = Train()
     openvidvrd: OpenVidVrd = OpenVidVrd()
+    compositional: Compositional = Compositional()
     variants: dict[str, dict[str, Any]] = {}
     cache: Cache = Cache()
     runtime: Runtime = Runtime()
 
     @model_validator(mode="after")
     def _fit_together(self) -> "Settings":
-        is_benchmark, is_learned = bool(self.dataset.name), self.relate.model != "clip-motion"
+        is_benchmark, model = bool(self.dataset.name), self.relate.model
         if self.detect.kind == "open-vocabulary" and not (self.objects or is_benchmark):
             raise ValueError("an open-vocabulary detector needs the names in `objects`")
         if is_benchmark and self.videos:
             raise ValueError("a dataset brings its own videos; limit them with dataset.videos")
-        if is_learned and not (is_benchmark or self.relate.weights):
-            raise ValueError(f"{self.relate.model} needs relate.weights, or a dataset to train on")
-        if self.relate.weights and not is_learned:
-            raise ValueError("relate.weights needs relate.model: openvidvrd")
+        if model != "compositional" and not (is_benchmark or self.relate.weights):
+            raise ValueError(f"{model} needs relate.weights, or a dataset to train on")
+        if self.reads_pixels and not self.dataset.open_videos:
+            raise ValueError(f"{model} reads pixels here, and dataset.open_videos is false")
         if self.variants and not self.trains:
             raise ValueError("variants need a model that is trained in this run")
         return self
 
     @property
     def trains(self) -> bool:
-        return self.relate.model != "clip-motion" and not self.relate.weights
+        return bool(self.dataset.name) and not self.relate.weights
+
+    @property
+    def reads_pixels(self) -> bool:
+        return self.relate.model == "openvidvrd" or self.compositional.pixels
 
     def models(self) -> dict[str, "Settings"]:
         """The relation model and its variants, each with its own settings."""
@@ -240,10 +257,11 @@ class Settings(Section):
                 models[f"{self.relate.model}.{name}"] = load_settings(own, changes)
             except RunError as error:
                 raise RunError(f"In the variant {name}: {error}") from None
-            if outside := [key for key in changes if not key.startswith(("train.", "openvidvrd."))]:
+            allowed = "train.", f"{self.relate.model}."
+            if outside := [key for key in changes if not key.startswith(allowed)]:
                 raise RunError(
                     f"The variant {name} sets {outside[0]}. Variants share their features, "
-                    "so they may set only train.* and openvidvrd.*."
+                    f"so they may set only train.* and {self.relate.model}.*."
                 )
         return models
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveFloat, PositiveInt
 from typing_extensions import TypedDict
 
 from vidrel.core.errors import VideoError
@@ -42,9 +42,10 @@ class _Relation(Strict):
 
 
 class _File(Strict):
-    width: int
-    height: int
-    frame_count: int
+    width: PositiveInt
+    height: PositiveInt
+    frame_count: PositiveInt
+    fps: PositiveFloat = 30
     objects: list[_Object] = Field(alias="subject/objects")
     trajectories: list[list[_Box]]  # may stop short of frame_count
     relation_instances: list[_Relation]
@@ -53,6 +54,7 @@ class _File(Strict):
 @dataclass(frozen=True)
 class Annotation:
     video_facts: tuple[int, int, int]  # width, height and frames
+    fps: float
     tracks: TrackSet  # each votes for its category alone
     relations: Relations
 
@@ -85,7 +87,8 @@ def read_annotation(path: Path, vocabulary: Vocabulary | None = None) -> Annotat
     table = np.array(rows, np.int64).reshape(-1, 4)
     predicates = [relation.predicate for relation in file.relation_instances]
     relations = Relations(table[:, :2], predicates, table[:, 2:], np.ones(len(table), np.float32))
-    return Annotation((file.width, file.height, file.frame_count), TrackSet.of(tracks), relations)
+    facts = file.width, file.height, file.frame_count
+    return Annotation(facts, file.fps, TrackSet.of(tracks), relations)
 
 
 def _tracks(path: Path, file: _File) -> list[Track]:

@@ -2,13 +2,14 @@
 
 import json
 from functools import lru_cache
+from operator import add
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from vidrel.core.errors import RunError, VideoError
-from vidrel.datasets.records import explain
+from vidrel.datasets.records import INCLUSIVE, explain
 from vidrel.datasets.track_rows import Row, TrackRows
 
 
@@ -35,8 +36,8 @@ def read_vidvrd_tracks(path: Path, video: str) -> TrackRows:
                 f"{path}, {place}: its trajectory covers frames {span[0]} to {span[1]}, "
                 f"but begin_fid and end_fid say {record.begin_fid} to {record.end_fid}"
             )
-        for frame, (x1, y1, x2, y2) in record.trajectory.items():
-            box = (x1, y1, x2 + 1, y2 + 1)
+        for frame, corners in record.trajectory.items():
+            box = tuple(map(add, corners, INCLUSIVE))
             at = f"{place}, frame {frame}"
             rows.append(Row(at, frame, record.tid, box, record.score, record.category))
     return TrackRows(path, rows)

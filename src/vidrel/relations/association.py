@@ -1,51 +1,81 @@
-"""Merges the scores of a pair's windows into spans."""
+"""Turns the scores of a pair's windows into spans: rows to read, or guesses for a benchmark."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
-from vidrel.core.arrays import Floats
+from vidrel.core.arrays import Bools, Floats, Ints
 from vidrel.core.regions import Regions
 from vidrel.core.relations import Relations
 
-CARRY_SHARE = 0.6  # of the bar: a relation under way survives a weaker window
+READING_BLUR_S = 0.75  # a relation does not come and go faster than this
+CARRY_SHARE = 0.5  # of the bar: a relation under way survives weaker windows
+BLURS_S = (0.5, 2, 8)  # how long a model's errors may last
+LEVELS = 32
+MOST_GUESSES = 8  # for one pair and predicate
+MATCHING_IOU = 0.5
 SUBMITTED = 200  # relations a video, in each split of a benchmark
 
 
-def merge_windows(
-    regions: Regions, scores: Floats, predicates: Sequence[str], min_score: float | None
-) -> Relations:
-    """A relation is a run of a pair's touching windows, and scores the mean of its clear ones.
+class _Chain(NamedTuple):
+    """An unbroken run of one pair's windows."""
 
-    Without `min_score` nothing is left out, and the bar is the pair's best for each predicate.
+    pair: Ints
+    spans: Ints
+    scores: Floats  # [windows, predicates]
+    weights: Floats  # how clear each window's view is
+    hop_s: float
+
+    def blurred(self, seconds: float) -> Floats:
+        columns = np.c_[self.scores * self.weights[:, None], self.weights]
+        sums = gaussian_filter1d(columns, seconds / self.hop_s, axis=0)
+        return sums[:, :-1] / sums[:, -1:]
+
+
+def merge_windows(
+    regions: Regions, times: Floats, scores: Floats, predicates: Sequence[str], min_score: float
+) -> Relations:
+    """A relation is a run of windows that reaches `min_score`, and scores their mean."""
+    found = []
+    for chain in _chains(regions, times, scores):
+        steady = chain.blurred(READING_BLUR_S)
+        for column, first, end in zip(*_runs(steady.T >= CARRY_SHARE * min_score), strict=True):
+            # The blur finds the run, and its own windows say where it starts and ends.
+            own = chain.scores[first:end, column]
+            strong = np.flatnonzero(own >= max(min_score, steady[first:end, column].max() / 2))
+            if len(strong):
+                run = slice(first + strong[0], first + strong[-1] + 1)
+                score = np.average(chain.scores[run, column], weights=chain.weights[run])
+                span = chain.spans[run][0, 0], chain.spans[run][-1, 1]
+                found += [(score, *chain.pair, column, *span)] if score >= min_score else []
+    return _ranked(found, predicates)
+
+
+def likely_spans(
+    regions: Regions,
+    times: Floats,
+    scores: Floats,
+    predicates: Sequence[str],
+    splits: Sequence[Collection[str]],
+) -> Relations:
+    """Spans that may overlap, each scored by its chance of matching a true one.
+
+    Windows' scores are probabilities, and their errors last. So the truth is taken to be the runs
+    above some level, drawn evenly from 0 to 1, in scores blurred over one of `BLURS_S`.
     """
-    found, clarity = [np.zeros((0, 6))], regions.clarity[regions.pair_regions[:, 2]]
-    for rows in regions.chains():
-        spans, window = np.unique(regions.pair_spans[rows], axis=0, return_inverse=True)
-        weights = np.bincount(window.ravel(), clarity[rows])
-        weighted = np.zeros((len(spans), len(predicates)))
-        np.add.at(weighted, window.ravel(), scores[rows] * clarity[rows, None])
-        means = weighted / weights[:, None]
-        strong = means >= CARRY_SHARE * (min_score or means.max(axis=0))
-        edges = np.diff(strong.T.astype(np.int8), prepend=0, append=0)
-        (columns, first), (_, end) = np.nonzero(edges > 0), np.nonzero(edges < 0)
-        totals, weight = (
-            np.pad(weighted.cumsum(axis=0), ((1, 0), (0, 0))),
-            np.r_[0, weights.cumsum()],
-        )
-        score = (totals[end, columns] - totals[first, columns]) / (weight[end] - weight[first])
-        pair = np.tile(regions.pair_tracks[rows[0]], (len(score), 1))
-        runs = np.c_[score, pair, columns, spans[first, 0], spans[end - 1, 1]]
-        found.append(runs[score >= (min_score or 0)])
-    table = np.concatenate(found)
-    table = table[np.argsort(-table[:, 0], kind="stable")]
-    numbers = table[:, 1:].astype(np.int64)
-    return Relations(
-        tracks=numbers[:, :2],
-        predicates=[predicates[column] for column in numbers[:, 2]],
-        spans=numbers[:, 3:],
-        scores=table[:, 0].astype(np.float32),
-    )
+    chains = list(_chains(regions, times, scores))
+    curves = [np.stack([chain.blurred(blur) for blur in BLURS_S]) for chain in chains]
+    peaks = np.array([curve.max(axis=1).mean(axis=0) for curve in curves])
+    owners, columns = np.divmod(np.argsort(-peaks.ravel(), kind="stable"), len(predicates))
+    names = np.array(predicates)[columns]
+    hopeful = [np.flatnonzero(np.isin(names, list(split)))[:SUBMITTED] for split in splits]
+    found = []
+    for owner, column in np.c_[owners, columns][np.unique(np.concatenate(hopeful))]:
+        guesses = _guesses(chains[owner].spans, times, curves[owner][..., column])
+        found += [(chance, *chains[owner].pair, column, *span) for chance, span in guesses]
+    return submitted(_ranked(found, predicates), *splits)
 
 
 def submitted(relations: Relations, *splits: Collection[str]) -> Relations:
@@ -54,3 +84,62 @@ def submitted(relations: Relations, *splits: Collection[str]) -> Relations:
         np.flatnonzero(np.isin(relations.predicates, list(split)))[:SUBMITTED] for split in splits
     )
     return relations.take(np.unique(np.concatenate(list(best))))
+
+
+def _guesses(windows: Ints, times: Floats, curves: Floats) -> Iterator[tuple[float, Ints]]:
+    """Each guess is the span that matches most of what the ones before it would miss."""
+    peaks = curves.max(axis=1)
+    levels = peaks[:, None] * (np.arange(LEVELS) + 0.5) / LEVELS
+    draw, first, end = _runs((curves[:, None] >= levels[..., None]).reshape(-1, len(windows)))
+    runs, same = np.unique(first * (len(windows) + 1) + end, return_inverse=True)
+    chances = np.bincount(same, peaks[draw // LEVELS] / levels.size)
+    first, end = np.divmod(runs, len(windows) + 1)
+    spans = np.c_[windows[first, 0], windows[end - 1, 1]]
+    start, stop = times[spans].T
+    shared = np.minimum.outer(stop, stop) - np.maximum.outer(start, start)
+    overlap = shared / (np.add.outer(stop - start, stop - start) - shared)
+    # A bare match is easily lost to the boxes' errors; and a moment is mostly part of a longer
+    # event, of which a broken track shows no more.
+    worth = (overlap >= MATCHING_IOU) * (1 + overlap) / 2 * _whole_event(stop - start)[:, None]
+    for _ in range(MOST_GUESSES):
+        gains = worth @ chances
+        if gains[best := gains.argmax()] <= 0:
+            return
+        yield gains[best], spans[best]
+        chances = chances * (worth[best] == 0)
+
+
+def _whole_event(seconds: Floats) -> Floats:
+    return seconds**2 / (seconds**2 + 1)
+
+
+def _chains(regions: Regions, times: Floats, scores: Floats) -> Iterator[_Chain]:
+    clarity = regions.clarity[regions.pair_regions[:, 2]]
+    for rows in regions.chains():
+        spans, window = np.unique(regions.pair_spans[rows], axis=0, return_inverse=True)
+        weights = np.bincount(window.ravel(), clarity[rows])
+        weighted = np.zeros((len(spans), scores.shape[1]))
+        np.add.at(weighted, window.ravel(), scores[rows] * clarity[rows, None])
+        hop_s = max(np.ptp(times[spans].mean(axis=1)) / max(len(spans) - 1, 1), 0.05)
+        yield _Chain(
+            regions.pair_tracks[rows[0]], spans, weighted / weights[:, None], weights, hop_s
+        )
+
+
+def _runs(holds: Bools) -> tuple[Ints, Ints, Ints]:
+    """The row, start and end of each run of true values."""
+    edges = np.diff(holds.astype(np.int8), prepend=0, append=0)
+    (row, first), (_, end) = np.nonzero(edges > 0), np.nonzero(edges < 0)
+    return row, first, end
+
+
+def _ranked(rows: Sequence[tuple[float, ...]], predicates: Sequence[str]) -> Relations:
+    table = np.array(rows, float).reshape(-1, 6)
+    table = table[np.argsort(-table[:, 0], kind="stable")]
+    numbers = table[:, 1:].astype(np.int64)
+    return Relations(
+        tracks=numbers[:, :2],
+        predicates=[predicates[column] for column in numbers[:, 2]],
+        spans=numbers[:, 3:],
+        scores=table[:, 0].astype(np.float32),
+    )

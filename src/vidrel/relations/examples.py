@@ -1,39 +1,57 @@
 """Training examples: pairs' windows with their labels, streamed a few videos at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from vidrel.core.arrays import Bools, Ints, groups
 from vidrel.core.relations import Relations
+from vidrel.relations.network import HIDDEN, Network
 from vidrel.relations.scene import Scene
 from vidrel.relations.sequences import Batch, Sequences, collate
 
 SHUFFLED_VIDEOS = 64  # in memory at a time
-HIDDEN = -1  # the class of an object whose name may not be learned
+REMEMBERED_BYTES = 2**26  # a small dataset is read only once
 
 LoadVideo = Callable[[], tuple[Scene, Relations]]
+Labelled = tuple[Sequences, list[Ints]]  # with targets; and the chunks with a labelled window
 
 
-@dataclass(frozen=True)
+@dataclass
 class Examples:
     """Only the names given here reach training: other labels might as well not be in the files."""
 
     objects: Sequence[str]
     predicates: Sequence[str]
-    max_windows: int
+    network: Network
     device: str
+    _remembered: dict[LoadVideo, Labelled] = field(default_factory=dict)
+    _bytes: int = 0
 
-    def labelled(self, load: LoadVideo) -> tuple[Sequences, list[Ints]]:
-        """A video's sequences with their targets, and those chunks that have a labelled window."""
-        scene, truth = load()
-        sequences = Sequences.of(scene, self.max_windows)
-        targets, labelled = window_targets(scene, truth, self.predicates)
+    def labelled(self, load: LoadVideo) -> Labelled:
+        if load in self._remembered:
+            return self._remembered[load]
+        sequences, chunks = self._label(*load())
+        self._bytes += sum(a.nbytes for a in (sequences.by_step | sequences.by_region).values())
+        if self._bytes < REMEMBERED_BYTES:
+            self._remembered[load] = sequences, chunks
+        return sequences, chunks
+
+    def _label(self, scene: Scene, truth: Relations) -> Labelled:
         known = {name: index for index, name in enumerate(self.objects)}
         classes = np.array([known.get(name, HIDDEN) for name in scene.labels.names], np.int64)
+        names = [name if name in known else "" for name in scene.labels.names]
+        sequences = self.network.sequences(
+            replace(scene, labels=replace(scene.labels, names=names))
+        )
+        targets, labelled = window_targets(scene, truth, self.predicates)
         sequences.by_step.update(
-            targets=targets, labelled=labelled, classes=classes[scene.regions.pair_tracks]
+            targets=targets,
+            labelled=labelled,
+            # So that a few long, crowded videos do not drown the rest.
+            weights=(labelled / np.sqrt(max(labelled.sum(), 1))).astype(np.float32),
+            classes=classes[scene.regions.pair_tracks],
         )
         return sequences, [chunk for chunk in sequences.chunks if labelled[chunk].any()]
 

@@ -1,9 +1,10 @@
 """A relation network in use: trained on examples, stored, loaded, and asked about a scene."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,10 +13,11 @@ from safetensors.torch import save_file
 
 from vidrel import config
 from vidrel.core.arrays import Floats, Ints
-from vidrel.core.errors import RunError
 from vidrel.encoders.clip import Clip
+from vidrel.relations.compositional.network import Compositional
 from vidrel.relations.examples import Examples, LoadVideo
 from vidrel.relations.metrics import average_precision
+from vidrel.relations.network import Network
 from vidrel.relations.openvidvrd.network import OpenVidVrd
 from vidrel.relations.scene import Scene
 from vidrel.relations.sequences import Batch, Sequences, collate
@@ -24,37 +26,43 @@ from vidrel.runtime.weights import Weights, loading
 from vidrel.store.atomic import replacing
 from vidrel.store.version import FORMAT, check_format
 
+# How a model was made: `model`, its `settings`, and the `objects` and `predicates` that it learned.
+Card = dict[str, Any]
+
+NETWORKS: dict[str, Callable[[Clip, Card], Network]] = {
+    "openvidvrd": lambda clip, card: OpenVidVrd(clip, config.OpenVidVrd(**card["settings"])),
+    "compositional": lambda clip, card: Compositional(
+        clip, config.Compositional(**card["settings"]), card["objects"], card["predicates"]
+    ),
+}
+
 
 @dataclass(frozen=True)
 class LearnedModel:
-    network: OpenVidVrd
+    network: Network
     device: Device
 
     @classmethod
-    def load(cls, clip: Clip, device: Device, weights: Weights | None) -> "LearnedModel":
-        assert weights
+    def load(cls, model: str, clip: Clip, device: Device, weights: Weights) -> "LearnedModel":
         with loading(weights, "relation") as path, safe_open(path, "pt") as file:
             if "vidrel" not in (file.metadata() or {}):
                 raise ValueError("these weights were not made by vidrel")
-            card = json.loads(file.metadata()["vidrel"])
+            card = {"model": "openvidvrd"} | json.loads(file.metadata()["vidrel"])
             check_format(card["format"], Path(path))
-            if card["clip"]["digest"] != clip.weights.digest:
+            if card["model"] != model:
+                raise ValueError(f"these weights need relate.model={card['model']}")
+            if "clip" in card and card["clip"]["digest"] != clip.weights.digest:
                 raise ValueError(f"it was trained with another clip.model, {card['clip']['name']}")
-            network = OpenVidVrd(clip, config.OpenVidVrd(**card["settings"]))
+            network = NETWORKS[model](clip, card)
             network.load_state_dict({key: file.get_tensor(key) for key in file.keys()})  # noqa: SIM118
         return cls(network.to(device.name).eval(), device)
 
     def save(self, path: Path, clip: Clip, **card: object) -> None:
-        """The card says how it was made; the settings and CLIP's digest are what loading needs."""
-        name = clip.weights.name
-        card |= {
-            "format": FORMAT,
-            "settings": self.network.settings.model_dump(),
-            "clip": {
-                "name": Path(name).name if Path(name).is_absolute() else name,
-                "digest": clip.weights.digest,
-            },
-        }
+        card |= {"format": FORMAT, "settings": self.network.settings.model_dump()}
+        if self.network.reads_pixels:
+            name = clip.weights.name
+            name = Path(name).name if Path(name).is_absolute() else name
+            card["clip"] = {"name": name, "digest": clip.weights.digest}
         tensors = {
             key: value.cpu().contiguous() for key, value in self.network.state_dict().items()
         }
@@ -62,10 +70,7 @@ class LearnedModel:
             save_file(tensors, draft, {"vidrel": json.dumps(card, sort_keys=True)})
 
     def score(self, scene: Scene, predicates: Sequence[str]) -> Floats:
-        settings = self.network.settings
-        if settings.aggregation != "none" and scene.captions is None:
-            raise RunError("These weights read captions: set caption.enabled to true.")
-        sequences = Sequences.of(scene, settings.max_windows)
+        sequences = self.network.sequences(scene)
         return self.score_chunks(sequences, sequences.chunks, predicates)
 
     @torch.no_grad()
@@ -73,15 +78,13 @@ class LearnedModel:
         self, sequences: Sequences, chunks: list[Ints], predicates: Sequence[str]
     ) -> Floats:
         scores = np.zeros((len(sequences.step_regions), len(predicates)), np.float32)
-        size = self.device.batch_size(on_cpu=32, on_gpu=128)
-        if self.network.settings.prompts == "conditional":  # every sequence has its own prompts
-            size = min(size, 8)
+        size = self.network.batch_size(self.device)
         for start in range(0, len(chunks), size):
             some = chunks[start : start + size]
             batch = collate([sequences.sequence(chunk) for chunk in some], self.device.name)
             with self.device.autocast():
-                logits = self.network(batch, predicates)[batch["real"]]
-            scores[np.concatenate(some)] = logits.sigmoid().cpu().numpy()
+                found = self.network(batch, predicates)[batch["real"]]
+            scores[np.concatenate(some)] = found.cpu().numpy()
         return scores
 
 

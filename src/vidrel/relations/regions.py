@@ -12,6 +12,8 @@ from vidrel.core.regions import Regions, Role
 from vidrel.core.timeline import EARLY_S, Timeline
 from vidrel.core.tracks import TrackSet
 
+LOYALTY = 1.5  # or pairs of about equal claim would take turns, and their relations break up
+
 
 def windows(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int, int]]:
     """Spans of frames that cover each shot; on a benchmark's grid, times and cuts play no part."""
@@ -45,6 +47,7 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
             crops.add(track.frames[row], track.boxes[row], 1, index)
 
     pairs, capped = [], set()
+    kept: set[tuple[int, int]] = set()
     for window, frame in enumerate(looked_at):
         background = crops.add(frame, np.array([0, 0, timeline.width, timeline.height]), 1)
         if not present[window]:
@@ -53,7 +56,8 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
         hidden = boxes.covered(found[:, None], found) - np.eye(len(found))
         clarity = np.maximum(seen, 0.1) * (1 - hidden.max(axis=1) / 2)
         own = [crops.add(frame, *view) for view in zip(found, clarity, here, strict=True)]
-        ranked = _most_plausible(found, tracks.scores[here])
+        ranked = _most_plausible(found, tracks.scores[here], here, kept)
+        kept = set(map(tuple, here[ranked[: settings.max_pairs]].tolist()))
         if len(ranked) > settings.max_pairs:
             capped.add(spans[window, 0])
         for i, j in ranked[: settings.max_pairs]:
@@ -80,11 +84,15 @@ def _views(timeline: Timeline, settings: config.Regions) -> Iterator[tuple[int, 
         yield from ((start + int((end - start - 0.5) * share), start, end) for share in shares)
 
 
-def _most_plausible(found: Floats, scores: Floats) -> Ints:
-    """Unordered pairs: the large, sure and close ones first."""
+def _most_plausible(
+    found: Floats, scores: Floats, tracks: Ints, before: set[tuple[int, int]]
+) -> Ints:
+    """Unordered pairs: the large, sure and close ones first, and those of the window before."""
     i, j = np.triu_indices(len(found), 1)
     reach = np.sqrt(boxes.scale(found[i]) * boxes.scale(found[j]))
     plausibility = reach * scores[i] * scores[j] / (1 + boxes.gap(found[i], found[j]) / reach) ** 2
+    keys = [a * 2**32 + b for a, b in before]
+    plausibility[np.isin(tracks[i] * 2**32 + tracks[j], keys)] *= LOYALTY
     return np.stack([i, j], axis=1)[np.argsort(-plausibility, kind="stable")]
 
 

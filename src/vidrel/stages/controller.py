@@ -157,7 +157,7 @@ class Controller:
         step, plan = self.plan.steps[name], self.plan
         if step.module == "import_tracks" and plan.settings.dataset.tracks:
             return _files_stamp([plan.settings.dataset.tracks])
-        if plan.benchmark and step.module in ("annotated_tracks", "truth", "evaluate"):
+        if plan.benchmark and step.module.startswith(("annotated_", "truth", "evaluate")):
             files = [] if generated_inputs(plan) else plan.annotations(step.part).values()
             return _files_stamp(files), plan.benchmark.vocabulary.model_dump()
         return None

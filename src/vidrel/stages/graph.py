@@ -4,10 +4,13 @@ A step is a stage, or `STAGE@WHICH` where a benchmark runs it for several track 
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from vidrel.config import Settings
 from vidrel.datasets.vocabulary import Vocabulary
+
+SHIPPED_WEIGHTS = Path(__file__).parents[1] / "weights" / "compositional.safetensors"
 
 # The stage that each table is made from, beside the tracks' labels.
 TABLE_SOURCES = {
@@ -60,13 +63,21 @@ class Graph:
     shown: dict[str, str] = field(default_factory=dict)  # for each stage, the step in the tables
 
     def __post_init__(self) -> None:
-        self.steps["hash"] = Step("hash", (), reads_outside=True)
-        self.steps["sample"] = Step("sample", ("hash",), self.settings.sample.model_dump())
+        if self._opens_videos:
+            self.steps["hash"] = Step("hash", (), reads_outside=True)
+            self.steps["sample"] = Step("sample", ("hash",), self.settings.sample.model_dump())
+        else:
+            self.steps["sample"] = Step("annotated_timeline", (), reads_outside=True)
         which, label, relate = self._benchmark(self.vocabulary) if self.vocabulary else self._own()
-        part = self.steps[label].part
-        self.steps["stills"] = Step("stills", ("hash", "sample", f"regions{which}"), part=part)
-        shown = ["hash", "sample", *self._scene(which, True), label, relate, "stills"]
-        self.shown = {stage_of(step): step for step in shown}
+        if self._opens_videos:
+            needs, part = ("hash", "sample", f"regions{which}"), self.steps[label].part
+            self.steps["stills"] = Step("stills", needs, part=part)
+        shown = ["hash", "sample", *self._scene(which, captions=True), label, relate, "stills"]
+        self.shown = {stage_of(step): step for step in shown if step in self.steps}
+
+    @property
+    def _opens_videos(self) -> bool:
+        return self.settings.dataset.open_videos
 
     def upstream(self, names: list[str]) -> list[str]:
         """These steps and all they rest on, in order."""
@@ -101,7 +112,10 @@ class Graph:
         labels = {"objects": names.objects.all, "detector": "ignore"}
         if "sgdet" in tasks:
             self._found_tracks(names.objects.all, "test")
-            self._label("", labels, "test")
+            if self._opens_videos:
+                self._label("", labels, "test")
+            else:
+                self.steps["label"] = Step("true_labels", ("track",), part="test")
         # This step checks each video against its annotation, whatever the tasks.
         self.steps["track@annotated"] = _annotated_tracks("test")
         if {"sgcls", "predcls"} & {*tasks}:
@@ -111,7 +125,8 @@ class Graph:
         if "predcls" in tasks:
             self.steps["label@true"] = Step("true_labels", ("track@annotated",), part="test")
         if s.trains:
-            self._features("@train", _annotated_tracks("train"))
+            pixels = any(own.reads_pixels for own in s.models().values())
+            self._features("@train", _annotated_tracks("train"), pixels)
             self.steps["truth"] = Step("truth", (), part="train", reads_outside=True)
 
         wanted = {
@@ -146,7 +161,7 @@ class Graph:
             track = Step("track", ("sample", "detect"), s.track.model_dump(), (), part)
         self._features("", track)
 
-    def _features(self, which: str, track: Step) -> None:
+    def _features(self, which: str, track: Step, pixels: bool = True) -> None:
         s, part = self.settings, track.part
         crops, precision = ("hash", "sample", f"regions{which}"), s.runtime.precision
         self.steps |= {
@@ -154,9 +169,11 @@ class Graph:
             f"regions{which}": Step(
                 "regions", ("sample", f"track{which}"), s.regions.model_dump(), (), part
             ),
-            f"embed{which}": Step("embed", crops, precision, ("clip",), part),
         }
-        if s.caption.enabled:
+        if not (pixels and self._opens_videos):
+            return
+        self.steps[f"embed{which}"] = Step("embed", crops, precision, ("clip",), part)
+        if s.caption.enabled and (s.relate.model == "openvidvrd" or which != "@train"):
             caption = s.caption.model_dump(exclude={"model"}), precision
             self.steps[f"caption{which}"] = Step(
                 "caption", crops, caption, ("caption", "clip"), part
@@ -164,20 +181,24 @@ class Graph:
 
     def _label(self, which: str, how: dict[str, Any], part: str) -> None:
         how = how | {"precision": self.settings.runtime.precision}
-        self.steps[f"label{which}"] = Step("label", self._scene(which, False), how, ("clip",), part)
+        self.steps[f"label{which}"] = Step(
+            "label", self._scene(which, captions=False), how, ("clip",), part
+        )
 
     def _train(self, model: str, own: Settings, names: Vocabulary) -> None:
-        network = own.openvidvrd.model_dump() | (
-            {} if own.caption.enabled else {"aggregation": "none"}
-        )
+        network = getattr(own, own.relate.model).model_dump()
+        if "aggregation" in network and not own.caption.enabled:
+            network["aggregation"] = "none"
         how = {
+            "model": own.relate.model,
             "train": own.train.model_dump(),
-            "network": network,
+            "settings": network,
             "objects": sorted(getattr(names.objects, own.train.labels)),
             "predicates": sorted(getattr(names.predicates, own.train.labels)),
             "precision": own.runtime.precision,
         }
-        needs = ("sample", *self._scene("@train", network["aggregation"] != "none"), "truth")
+        captions = network.get("aggregation", "none") != "none"
+        needs = ("sample", *self._scene("@train", captions), "truth")
         self.steps[f"train@{model}"] = Step("train", needs, how, ("clip",), "train", whole=True)
 
     def _relate(
@@ -190,16 +211,14 @@ class Graph:
         wanted: dict[str, Any],
         part: str,
     ) -> None:
-        weights = (f"train@{model}",) if own.trains else ("relate",) if own.relate.weights else ()
+        weights = f"train@{model}" if own.trains else "relate"
         how = wanted | {"model": own.relate.model, "precision": own.runtime.precision}
-        needs = ("sample", *self._scene(which, captions=bool(weights)), label)
-        self.steps[name] = Step("relate", needs, how, ("clip", *weights), part)
+        needs = ("sample", *self._scene(which, own.relate.model == "openvidvrd"), label)
+        self.steps[name] = Step("relate", needs, how, ("clip", weights), part)
 
     def _scene(self, which: str, captions: bool) -> tuple[str, ...]:
-        stages = ["track", "regions", "embed"] + ["caption"] * (
-            captions and self.settings.caption.enabled
-        )
-        return tuple(stage + which for stage in stages)
+        stages = ["track", "regions", "embed"] + ["caption"] * captions
+        return tuple(stage + which for stage in stages if stage + which in self.steps)
 
 
 def _annotated_tracks(part: str) -> Step:
@@ -208,4 +227,4 @@ def _annotated_tracks(part: str) -> Step:
 
 def model_names(settings: Settings) -> dict[str, str]:
     names = {role: getattr(settings, role).model for role in ("detect", "clip", "caption")}
-    return names | {"relate": str(settings.relate.weights)}
+    return names | {"relate": str(settings.relate.weights or SHIPPED_WEIGHTS)}

@@ -54,6 +54,7 @@ def _departures(settings: Settings, counts: dict[str, int], failed: int) -> list
         f"trained on novel labels too: {', '.join(closed)}": closed and settings.trains,
         "given weights, which may have seen any labels": settings.relate.weights,
         "no captions, so no aggregation and no Table IV": settings.trains
+        and settings.relate.model == "openvidvrd"
         and not settings.caption.enabled,
     }
     return [text for text, applies in departures.items() if applies]

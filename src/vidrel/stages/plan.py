@@ -100,8 +100,10 @@ class Plan:
         return shards
 
     def annotations(self, part: str) -> dict[str, Path]:
+        """Of both parts, if none is named."""
         assert self.benchmark
-        return self.benchmark.annotations[part]
+        parts = self.benchmark.annotations
+        return parts[part] if part else parts["train"] | parts["test"]
 
     def takes(self, step: str, video: Video) -> bool:
         part = self.steps[step].part

@@ -1,7 +1,11 @@
 from vidrel.core.relations import Relations
 from vidrel.encoders.clip import Clip
-from vidrel.relations.association import merge_windows, submitted
-from vidrel.relations.models import MODELS
+from vidrel.relations.association import likely_spans, merge_windows
+from vidrel.relations.compositional.everyday import Everyday
+from vidrel.relations.compositional.network import Compositional
+from vidrel.relations.conflicts import without_conflicts
+from vidrel.relations.learned import LearnedModel
+from vidrel.relations.scene import RelationModel
 from vidrel.runtime.device import Device
 from vidrel.stages.job import Job, Outcomes, Task, weights_on_disk
 from vidrel.stages.scenes import read_scene
@@ -9,15 +13,21 @@ from vidrel.stages.scenes import read_scene
 
 def compute(job: Job) -> Outcomes:
     how, device = job.step.settings, Device.choose(job.settings.runtime)
-    clip_weights, *own_weights = map(weights_on_disk, job.step.models)
+    clip_weights, weights = map(weights_on_disk, job.step.models)
     clip = Clip(clip_weights, device, text_only=True)
-    model = MODELS[how["model"]](clip, device, own_weights[0] if own_weights else None)
-    predicates = how["predicates"]
+    learned = LearnedModel.load(how["model"], clip, device, weights)
+    predicates, is_benchmark = how["predicates"], how["novel"] is not None
+    model: RelationModel = learned
+    if isinstance(learned.network, Compositional) and not is_benchmark:
+        learned.network.literal = False
+        model = Everyday(learned, learned.network.lexicon, clip.texts)
 
     def relations(task: Task) -> Relations:
         scene = read_scene(task)
         scores = model.score(scene, predicates) * scene.pair_confidence()[:, None]
-        found = merge_windows(scene.regions, scores, predicates, how["min_score"])
-        return found if how["novel"] is None else submitted(found, predicates, how["novel"])
+        windows = scene.regions, scene.timeline.times, scores, predicates
+        if is_benchmark:
+            return likely_spans(*windows, [predicates, how["novel"]])
+        return without_conflicts(merge_windows(*windows, how["min_score"]), scene.timeline.times)
 
     return job.each(relations)

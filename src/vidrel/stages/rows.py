@@ -79,6 +79,8 @@ def relation_rows(task: Task, settings: Settings) -> pa.Table:
 
 
 def still_rows(task: Task, settings: Settings) -> pa.Table:
+    if "stills" not in task.inputs:
+        return SCHEMAS["stills"].empty_table()
     stills, ids = task.read("stills", Stills), task.read("track", TrackSet).ids
     columns = {
         "frame": stills.frames,

@@ -12,6 +12,6 @@ def read_scene(task: Task) -> Scene:
         tracks,
         task.read("label", Labels) if "label" in task.inputs else tracks.own_labels(),
         task.read("regions", Regions),
-        task.read("embed", Features),
+        task.read("embed", Features) if "embed" in task.inputs else None,
         task.read("caption", Captions) if "caption" in task.inputs else None,
     )

@@ -66,7 +66,9 @@ def current_rows() -> dict[str, Kept]:
 
 def _keep(plan: Plan, task: Task, names: tuple[str, ...], code: str) -> Kept:
     settings = plan.settings
-    basis = digest(task.inputs["hash"].digest, task.inputs["track"].digest)
+    basis = digest(
+        task.inputs.get("hash", task.inputs["sample"]).digest, task.inputs["track"].digest
+    )
     kept = Kept.on_basis(KEPT, task.video.id, basis)
     constants = code, track_set(settings), settings.caption.model, settings.relate.model
     keys = {}

@@ -14,8 +14,7 @@ from vidrel import config
 from vidrel.core.relations import Relations
 from vidrel.encoders.clip import Clip
 from vidrel.relations.examples import Examples
-from vidrel.relations.learned import LearnedModel, RelationProblem
-from vidrel.relations.openvidvrd.network import OpenVidVrd
+from vidrel.relations.learned import NETWORKS, LearnedModel, RelationProblem
 from vidrel.relations.scene import Scene
 from vidrel.runtime.device import Device
 from vidrel.runtime.training import train
@@ -67,15 +66,15 @@ def run(plan: Plan, name: str) -> None:
 
 def _train(plan: Plan, name: str, tasks: list[Task], folder: Path) -> None:
     how, device = plan.steps[name].settings, Device.choose(plan.settings.runtime)
-    settings, network = config.Train(**how["train"]), config.OpenVidVrd(**how["network"])
+    settings = config.Train(**how["train"])
     clip = Clip(weights_on_disk("clip"), device, text_only=True)
     torch.manual_seed(settings.seed)
-    model = LearnedModel(OpenVidVrd(clip, network).to(device.name), device)
+    model = LearnedModel(NETWORKS[how["model"]](clip, how).to(device.name), device)
 
     videos = [partial(_load, task) for task in tasks]
     held_out = int(settings.held_out * len(videos))
     log.info("%d videos to train on, %d held out", len(videos) - held_out, held_out)
-    examples = Examples(how["objects"], how["predicates"], network.max_windows, device.name)
+    examples = Examples(how["objects"], how["predicates"], model.network, device.name)
     problem = RelationProblem(
         model, examples, videos[held_out:], videos[:held_out], settings.batch_size
     )
@@ -85,7 +84,7 @@ def _train(plan: Plan, name: str, tasks: list[Task], folder: Path) -> None:
         folder / CURVES,
         pd.DataFrame(curves, columns=None if curves else ["epoch"]).to_csv(index=False),
     )
-    card = {key: how[key] for key in ("train", "objects", "predicates")}
+    card = {key: how[key] for key in ("model", "train", "objects", "predicates")}
     model.save(folder / WEIGHTS, clip, regions=plan.settings.regions.model_dump(), **card)
     (folder / CHECKPOINT).unlink(missing_ok=True)
 

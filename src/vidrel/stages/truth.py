@@ -20,4 +20,5 @@ def annotation_of(job: Job, task: Task) -> Annotation:
 def own_inputs(plan: Plan, step: Step, tasks: list[Task]) -> list[object]:
     assert plan.benchmark
     names = plan.benchmark.vocabulary.objects.all, plan.benchmark.vocabulary.predicates.all
-    return [(file_digest(plan.annotations(step.part)[task.video.id]), names) for task in tasks]
+    files = plan.annotations(step.part)
+    return [(file_digest(files[task.video.id]), names) for task in tasks]

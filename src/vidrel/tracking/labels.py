@@ -11,11 +11,10 @@ from scipy.special import softmax
 
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, Ints, groups, unit
-from vidrel.core.names import CLIP_SCALE, TextEncoder, spoken, with_article
+from vidrel.core.names import CLIP_SCALE, TextEncoder, name_vectors, spoken
 from vidrel.core.regions import Features, Regions, Role
 from vidrel.core.tracks import Labels, TrackSet
 
-TEMPLATES = ("a photo", "a close-up photo", "a blurry photo", "a low resolution photo")
 SHARP_SCALE = 96  # pixels; CLIP's word counts for less on smaller crops
 OVERRULE = 6.5  # how many logits CLIP needs to choose against the detector
 KINSHIP = 8.0  # how sharply a new name is tied to its nearest classes
@@ -76,11 +75,6 @@ def label_by_clip(
     """Eq. 1 alone, for benchmarks: a detector may have been taught the novel objects."""
     logits = CLIP_SCALE * _looks(count, regions, features)[0] @ name_vectors(objects, encode).T
     return _most_likely(logits, objects)
-
-
-def name_vectors(names: Sequence[str], encode: TextEncoder) -> Floats:
-    phrases = [with_article(name).replace("/", " or ") for name in names]
-    return unit(np.sum([encode([f"{t} of {phrase}." for phrase in phrases]) for t in TEMPLATES], 0))
 
 
 def _most_likely(logits: Floats, names: Sequence[str]) -> Labels:

@@ -10,15 +10,21 @@ from vidrel import config
 from vidrel.core.errors import RunError
 from vidrel.core.names import with_article
 from vidrel.encoders.clip import Clip
-from vidrel.relations.examples import HIDDEN
+from vidrel.relations.network import HIDDEN, Network
+from vidrel.relations.openvidvrd.inputs import pair_sequences
 from vidrel.relations.openvidvrd.prompts import Prompts
 from vidrel.relations.openvidvrd.refiner import Refiner
-from vidrel.relations.sequences import Batch
+from vidrel.relations.scene import Scene
+from vidrel.relations.sequences import Batch, Sequences
+from vidrel.runtime.device import Device
 
 PRIOR_LOGIT = -3.0  # few predicates hold at once
 
 
-class OpenVidVrd(nn.Module):
+class OpenVidVrd(Network):
+    settings: config.OpenVidVrd
+    reads_pixels = True
+
     def __init__(self, clip: Clip, settings: config.OpenVidVrd) -> None:
         super().__init__()
         if clip.width % settings.heads:
@@ -29,9 +35,18 @@ class OpenVidVrd(nn.Module):
         self.interaction = nn.Linear(len(self.refiner.roles) * clip.width, 1)
         self.bias = nn.Parameter(torch.tensor(PRIOR_LOGIT))
 
+    def sequences(self, scene: Scene) -> Sequences:
+        if self.settings.aggregation != "none" and scene.captions is None:
+            raise RunError("These weights read captions: set caption.enabled to true.")
+        return pair_sequences(scene, self.settings.max_windows)
+
+    def batch_size(self, device: Device) -> int:
+        size = device.batch_size(on_cpu=32, on_gpu=128)
+        has_own_prompts = self.settings.prompts == "conditional"
+        return min(size, 8) if has_own_prompts else size
+
     def forward(self, batch: Batch, predicates: Sequence[str]) -> Tensor:
-        """Logits [sequences, steps, predicates]."""
-        return self._logits(self.refiner(batch), batch["real"], predicates)
+        return self._logits(self.refiner(batch), batch["real"], predicates).sigmoid()
 
     def losses(
         self, batch: Batch, objects: Sequence[str], predicates: Sequence[str]

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from vidrel import config
-from vidrel.relations.sequences import MOTION_WIDTH, Batch
+from vidrel.relations.openvidvrd.inputs import MOTION_WIDTH
+from vidrel.relations.sequences import Batch
 
 ROLES = ("subject", "object", "union", "background")
 EXPANSION = 2
