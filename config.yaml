@@ -79,8 +79,8 @@ openvidvrd:           # docs/openvidvrd.md
   interaction_loss: 0.1   # its weight, the paper's delta
 
 compositional:        # docs/compositional.md; for training, as weights carry their own
-  members: 4          # networks whose answers are averaged
-  width: 192          # of their layers
+  members: 6          # networks whose answers are averaged
+  width: 144          # of their layers
   dropout: 0.1        # of inputs and states
   pixels: false       # true also learns from the crops' CLIP features
 

@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -62,8 +63,16 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str | Path) else value or []
 
 
+def _sentences(texts: list[str]) -> list[str]:
+    """On one line each, without repeats."""
+    if not all(map(str.strip, texts)):
+        raise ValueError("a query is empty")
+    return list(dict.fromkeys(unicodedata.normalize("NFC", " ".join(t.split())) for t in texts))
+
+
 Commas = BeforeValidator(_comma_list)
 Names = Annotated[list[str], BeforeValidator(_names)]
+Sentences = Annotated[list[str], BeforeValidator(_listed), AfterValidator(_sentences)]
 Location = Annotated[Path, AfterValidator(_absolute)]
 Model = Annotated[str, Field(min_length=1), AfterValidator(_hub_name_or_folder)]
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -186,8 +195,8 @@ class OpenVidVrd(Section):
 
 
 class Compositional(Section):
-    members: PositiveInt = 4
-    width: int = Field(default=192, ge=2)
+    members: PositiveInt = 6
+    width: int = Field(default=144, ge=2)
     dropout: float = Field(default=0.1, ge=0, lt=1)
     pixels: bool = False
 
@@ -208,6 +217,8 @@ class Settings(Section):
     out: Location = Path("results")
     objects: Names = []
     predicates: Names = Field(default=DEFAULT_PREDICATES.split(", "), min_length=1)
+    queries: Sentences = []
+    queries_file: Location | None = None
     sample: Sample = Sample()
     detect: Detect = Detect()
     track: Track = Track()

@@ -1,7 +1,7 @@
 """Turns the scores of a pair's windows into spans: rows to read, or guesses for a benchmark."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -9,10 +9,12 @@ from scipy.ndimage import gaussian_filter1d
 from vidrel.core.arrays import Bools, Floats, Ints
 from vidrel.core.regions import Regions
 from vidrel.core.relations import Relations
+from vidrel.relations.wording import PASSING, parse
 
 READING_BLUR_S = 0.75  # a relation does not come and go faster than this
 CARRY_SHARE = 0.5  # of the bar: a relation under way survives weaker windows
 BLURS_S = (0.5, 2, 8)  # how long a model's errors may last
+BRIEF_BLURS_S = (0.25, 0.5, 1)
 LEVELS = 32
 MOST_GUESSES = 8  # for one pair and predicate
 MATCHING_IOU = 0.5
@@ -38,10 +40,10 @@ def merge_windows(
     regions: Regions, times: Floats, scores: Floats, predicates: Sequence[str], min_score: float
 ) -> Relations:
     """A relation is a run of windows that reaches `min_score`, and scores their mean."""
-    found = []
+    found: list[tuple[Any, ...]] = []
     for chain in _chains(regions, times, scores):
         steady = chain.blurred(READING_BLUR_S)
-        for column, first, end in zip(*_runs(steady.T >= CARRY_SHARE * min_score), strict=True):
+        for column, first, end in zip(*_runs(CARRY_SHARE * min_score <= steady.T), strict=True):
             # The blur finds the run, and its own windows say where it starts and ends.
             own = chain.scores[first:end, column]
             strong = np.flatnonzero(own >= max(min_score, steady[first:end, column].max() / 2))
@@ -66,7 +68,12 @@ def likely_spans(
     above some level, drawn evenly from 0 to 1, in scores blurred over one of `BLURS_S`.
     """
     chains = list(_chains(regions, times, scores))
-    curves = [np.stack([chain.blurred(blur) for blur in BLURS_S]) for chain in chains]
+    is_brief = np.array([parse(name).place in PASSING for name in predicates])
+    blurs = list(zip(BRIEF_BLURS_S, BLURS_S, strict=True))
+    curves = [
+        np.stack([np.where(is_brief, *map(chain.blurred, both)) for both in blurs])
+        for chain in chains
+    ]
     peaks = np.array([curve.max(axis=1).mean(axis=0) for curve in curves])
     owners, columns = np.divmod(np.argsort(-peaks.ravel(), kind="stable"), len(predicates))
     names = np.array(predicates)[columns]
@@ -117,7 +124,7 @@ def _chains(regions: Regions, times: Floats, scores: Floats) -> Iterator[_Chain]
     clarity = regions.clarity[regions.pair_regions[:, 2]]
     for rows in regions.chains():
         spans, window = np.unique(regions.pair_spans[rows], axis=0, return_inverse=True)
-        weights = np.bincount(window.ravel(), clarity[rows])
+        weights = np.bincount(window.ravel(), clarity[rows]).astype(float)
         weighted = np.zeros((len(spans), scores.shape[1]))
         np.add.at(weighted, window.ravel(), scores[rows] * clarity[rows, None])
         hop_s = max(np.ptp(times[spans].mean(axis=1)) / max(len(spans) - 1, 1), 0.05)

@@ -1,7 +1,7 @@
 """English predicates: their verbs, and the closed class of words that name a place."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from vidrel.core.names import spoken
@@ -34,6 +34,13 @@ REVERSED = {"toward": "away", "away": "toward"}
 CONVERSE = MIRRORED | {"front": "behind", "behind": "front", "above": "beneath", "beneath": "above"}
 MUTUAL = ("next to", "with")
 OPPOSITE = CONVERSE | REVERSED
+PASSING = ("toward", "away", "past")  # these cannot last
+# No place of one group is said together with a place of the other.
+EXCLUSIVE = (
+    (("left", "right", "front", "behind"), ("above", "beneath", "inside")),
+    (MUTUAL, ("above", "beneath")),
+    (("with",), PASSING),
+)
 
 # For each comparison, the word that it is scored as, and whether the two change roles.
 COMPARISONS = {
@@ -74,10 +81,15 @@ def known_form(verb: str, known: Collection[str]) -> str | None:
     return next((name for name in known if _form(name) == _form(verb)), None)
 
 
+def place_order(changes: Mapping[str, str]) -> list[int]:
+    """For each place, the index of what it becomes."""
+    return [PLACES.index(changes.get(place, place)) for place in PLACES]
+
+
 def is_event(predicate: str) -> bool:
     """Whether it tells what happens, as `ride` does, and not what is merely so, as `larger`."""
     verb, place = parse(predicate)
-    if place in (*REVERSED, "past") or (verb and place == "on"):
+    if place in PASSING or (verb and place == "on"):
         return True
     return bool(verb) and verb not in COMPARISONS and not known_form(verb, AT_REST)
 

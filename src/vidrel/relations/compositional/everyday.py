@@ -37,7 +37,7 @@ class Everyday:
         scores = self.boxes_model.score(scene, predicates)
         acts = np.flatnonzero([self.lexicon.is_act(name) for name in predicates])
         if len(scores) and len(acts):
-            asked = [predicates[column] for column in acts]
+            asked = [predicates[column] for column in acts.tolist()]
             is_new = ~np.array(list(map(self.lexicon.knows, asked)))
             prior = np.maximum(scores[:, acts], NEW_ACT_CHANCE * is_new)
             trust = np.where(is_new, NEW_ACT_TRUST, KNOWN_ACT_TRUST)

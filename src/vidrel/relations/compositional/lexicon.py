@@ -61,7 +61,7 @@ class Lexicon:
         known = ["", *self.objects]
         weights = np.equal.outer(np.array(list(map(spoken, names)), str), known).astype(float)
         if len(new := np.flatnonzero(weights.sum(axis=1) == 0)):
-            others = [names[row] for row in new]
+            others = [names[row] for row in new.tolist()]
             near = _likeness(*(name_vectors(n, self._encode) for n in (others, self.objects)))
             near += KIND_WEIGHT * self.kinds(others) @ self.kinds(self.objects).T
             weights[new, 0] = STRANGENESS
@@ -129,7 +129,9 @@ class Lexicon:
 
     def _verb_likeness(self, verb: str, others: Sequence[str]) -> Floats:
         verbs = [verb, *self.manners, *self.acts]
-        vectors = unit(sum(self._encode([t.format(v) for v in verbs]) for t in VERB_TEMPLATES))
+        vectors = unit(
+            np.sum([self._encode(list(map(t.format, verbs))) for t in VERB_TEMPLATES], 0)
+        )
         return _likeness(vectors[:1], vectors[1:])[0, [verbs[1:].index(v) for v in others]]
 
 

@@ -1,31 +1,33 @@
-"""Small networks that each tell a pair's manner, places and acts; predicates are their products."""
+"""Predicates as products of a pair's manner, places and acts, and how those are learned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy, dropout, gelu
+from torch.nn.functional import binary_cross_entropy
 
 from vidrel import config
 from vidrel.encoders.clip import Clip
-from vidrel.relations.compositional.geometry import OWN_WIDTH, PAIR_WIDTH, Geometry
+from vidrel.relations.compositional.geometry import Geometry
 from vidrel.relations.compositional.inputs import window_pairs
 from vidrel.relations.compositional.lexicon import Lexicon
+from vidrel.relations.compositional.member import Member
 from vidrel.relations.network import Network
 from vidrel.relations.scene import Scene
 from vidrel.relations.sequences import Batch, Sequences
-from vidrel.relations.wording import CONVERSE, MIRRORED, MUTUAL, PLACES, REVERSED, parse
+from vidrel.relations.wording import EXCLUSIVE, MIRRORED, PLACES, REVERSED, parse, place_order
 from vidrel.runtime.device import Device
 
-NAME_WIDTH = 32
 HIDDEN_NAMES = 0.05  # the share of names that are hidden in training
 PLAYED_BACKWARDS = 0.25
 # A place that fits its definition is labelled at most this often, and otherwise at least this.
 MOST_BELIEF, LEAST_BELIEF = 0.4, 0.002
 TRUST_IN_MEANINGS = 0.003  # holds a place to its definition where labels are silent
+TRUST_IN_EXCLUSION = 0.5
 
 
 class Factors(NamedTuple):
@@ -49,7 +51,7 @@ class Compositional(Network):
         self.lexicon = Lexicon(objects, predicates, clip.texts)
         self.literal = True
         self.members = nn.ModuleList(
-            _Member(self.lexicon, settings, clip.width) for _ in range(settings.members)
+            Member(self.lexicon, settings, clip.width) for _ in range(settings.members)
         )
         # How readily labellers leave out each manner's verb.
         self.unsaid = nn.Parameter(torch.full([len(self.lexicon.manners)], -0.5))
@@ -78,18 +80,19 @@ class Compositional(Network):
         batch = batch | {"likeness": torch.where(hidden, nameless, likeness)}
         draws = torch.rand(2, len(likeness), device=likeness.device)
         mirror, backwards = draws[0] < 0.5, draws[1] < PLAYED_BACKWARDS
+        recipes = self._recipes(tuple(predicates), True)
+        is_told = recipes["is_reversible"] | ~backwards[:, None, None]
+        weights = batch["weights"] / batch["weights"].sum()
         # So small a network is faster in fp32, and products of probabilities need it.
         with torch.autocast(likeness.device.type, enabled=False):
             factors, departures = self._views(batch, geometry, mirror, backwards)
             scores = self._compose(factors, geometry, predicates).clamp(1e-7, 1 - 1e-6)
             targets = batch["targets"].float().expand_as(scores)
             errors = binary_cross_entropy(scores, targets, reduction="none").mean(dim=0)
-        is_told = (
-            self._recipes(tuple(predicates), True)["is_reversible"] | ~backwards[:, None, None]
-        )
-        weights = batch["weights"] / batch["weights"].sum()
+            implied = _implied_errors(factors, batch["targets"] & is_told, recipes)
         return {
             "relation": ((errors * is_told).sum(dim=-1) * weights).sum(),
+            "implied": TRUST_IN_EXCLUSION * (implied * weights).sum(),
             "meaning": TRUST_IN_MEANINGS * departures.square().sum(dim=-1).mean(),
         }
 
@@ -104,7 +107,7 @@ class Compositional(Network):
         manners, departures, acts = map(torch.stack, zip(*outputs, strict=True))
         places = ((LEAST_BELIEF + MOST_BELIEF * seen.meanings()).logit() + departures).sigmoid()
         for which, words in ((mirror, MIRRORED), (backwards, REVERSED)):
-            places = torch.where(which[:, None, None], places[..., _order(words)], places)
+            places = torch.where(which[:, None, None], places[..., place_order(words)], places)
         return Factors(manners.softmax(dim=-1), places, acts.sigmoid()), departures
 
     def _compose(self, factors: Factors, geometry: Geometry, predicates: Sequence[str]) -> Tensor:
@@ -124,57 +127,18 @@ class Compositional(Network):
         return tensors | {"is_reversible": torch.tensor(keeps, device=self.unsaid.device)}
 
 
-class _Member(nn.Module):
-    def __init__(self, lexicon: Lexicon, settings: config.Compositional, clip_width: int) -> None:
-        super().__init__()
-        width, half, self._dropout = settings.width, settings.width // 2, settings.dropout
-
-        def block(inputs: int, outputs: int) -> nn.Module:
-            middle = nn.LayerNorm(width), nn.GELU(), nn.Dropout(settings.dropout)
-            return nn.Sequential(nn.Linear(inputs, width), *middle, nn.Linear(width, outputs))
-
-        self.names = nn.Parameter(0.1 * torch.randn(1 + len(lexicon.objects), NAME_WIDTH))
-        self.own, self.pair = (
-            block(OWN_WIDTH + NAME_WIDTH, half),
-            block(PAIR_WIDTH + 2 * half, width),
-        )
-        self.direct, self.message = nn.Linear(PAIR_WIDTH, width), nn.Linear(width, half)
-        self.both_ways, self.norm = block(width + half, width), nn.LayerNorm(width)
-        self.manners = block(width + half, 1 + len(lexicon.manners))
-        self.words = nn.Linear(width, len(PLACES) + len(lexicon.acts))
-        nn.init.zeros_(self.words.weight)
-        self.words.bias.data = -3.0 * (torch.arange(self.words.out_features) >= len(PLACES))
-        if settings.pixels:
-            centred = nn.BatchNorm1d(3 * clip_width, affine=False), nn.Dropout(0.5)
-            self.pixels = nn.Sequential(*centred, nn.Linear(3 * clip_width, width))
-
-    def forward(
-        self, own: Tensor, pair: Tensor, overlap: Tensor, batch: Batch
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        own, pair = self._dropped(own), self._dropped(pair)
-        subject = self.own(torch.cat([own, batch["likeness"] @ self.names], dim=-1))
-        states = self.pair(torch.cat([pair, subject, subject.flip(1)], dim=-1)) + self.direct(pair)
-        if "pixels" in batch:
-            crops = batch["pixels"][:, :, :3].flatten(2).flatten(0, 1).float()
-            states = states + self.pixels(crops).view_as(states)
-        reply = gelu(self.message(states)).flip(1)
-        states = self._dropped(self.norm(states + self.both_ways(torch.cat([states, reply], -1))))
-        words = self.words(states)
-        places, acts = words[..., : len(PLACES)], words[..., len(PLACES) :]
-        # One's being above the other is the other's being beneath: both directions vote.
-        has_converse = places.new_tensor([p in CONVERSE or p in MUTUAL for p in PLACES])
-        places = places + has_converse * places.flip(1)[..., _order(CONVERSE)]
-        # A manner is the subject's own, unless it is on or under the object. Were it free to vary
-        # with the place, it could hide every unlabelled pair in some unseen compound.
-        return self.manners(torch.cat([states * overlap, subject], dim=-1)), places, acts
-
-    def _dropped(self, values: Tensor) -> Tensor:
-        return dropout(values, self._dropout, self.training)
+def _implied_errors(factors: Factors, targets: Tensor, recipes: dict[str, Tensor]) -> Tensor:
+    """Whoever is labelled `walk behind` does not `walk above`, though no label ever says so."""
+    excludes = torch.zeros(len(PLACES), len(PLACES), device=targets.device)
+    for pair in (pair for groups in EXCLUSIVE for pair in product(*groups)):
+        a, b = map(PLACES.index, pair)
+        excludes[a, b] = excludes[b, a] = 1
+    told = targets.float() @ recipes["places"]
+    denied = (told @ excludes > 0) & (told == 0)
+    unseen = factors.manners.detach() @ (recipes["manners"].T @ recipes["places"] == 0).float()
+    errors = -(1 - factors.places.clamp(max=1 - 1e-6)).log()
+    return (errors * unseen * denied).sum(dim=-1).mean(dim=0)
 
 
 def _geometry(batch: Batch) -> Geometry:
     return Geometry(*(batch[field.name] for field in fields(Geometry)))
-
-
-def _order(words: Mapping[str, str]) -> list[int]:
-    return [PLACES.index(words.get(place, place)) for place in PLACES]
