@@ -66,6 +66,15 @@ def test_two_sentences_for_one_moment_are_no_rivals(network):
     assert figures(network, [same])["video"] == 0 < figures(network, [apart])["video"]
 
 
+def test_a_wrong_tube_is_a_negative_however_close_it_comes(network):
+    video = inputs.videos(network.shape)[0]
+    near = video.ious.clone()
+    near[0, 0] = 0.6  # the right tube's best is 0.66
+    before, after = figures(network, [video]), figures(network, [replace(video, ious=near)])
+    assert after["sentence"] == before["sentence"]
+    assert after["iou"] != before["iou"]
+
+
 def test_a_person_whom_tracking_missed_trains_only_the_iou_branch(network):
     videos = [replace(video, ious=0 * video.ious) for video in inputs.videos(network.shape)]
     found = figures(network, videos)
