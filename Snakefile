@@ -20,6 +20,7 @@ include: "workflow/rules/videos.smk"
 include: "workflow/rules/tracking.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/relations.smk"
+include: "workflow/rules/grounding.smk"
 include: "workflow/rules/benchmark.smk"
 include: "workflow/rules/report.smk"
 

@@ -6,6 +6,8 @@ objects: []           # names for the objects; what fits none of them keeps the 
 predicates:           # the relations to look for, in any words
   [ride, sit on, hold, push, chase, follow, walk with, move toward, move away from, move past,
    next to, in front of, behind, above, beneath]
+queries: []           # sentences to find in every video
+queries_file: null    # CSV or JSON Lines of video and sentence
 
 sample:
   fps: 6              # frames a second that the detector looks at
@@ -43,14 +45,15 @@ relate:
 
 dataset:
   tracks: null        # a file or folder of tracks to use in place of detecting and tracking
-  name: null          # vidvrd, vidor or toy: run that benchmark (see workflow/configs)
+  name: null          # the benchmark to run; see workflow/configs
   root: null          # the dataset's folder
   splits: null        # a file of base and novel names, in place of the standard ones
   videos: []          # only these ids; * and ? are wildcards
   open_videos: true   # false runs it from annotations and imported tracks alone
-  tasks: [sgdet, sgcls, predcls]   # what is scored
+  tasks: [sgdet, sgcls, predcls]   # what is scored, on a dataset of relations
+  parts: [val, test]  # what is answered, on a dataset of sentences
 
-train:
+train:                # of relation models; seed and held_out also serve mmn and tubedetr
   labels: base        # or all, for a closed vocabulary
   seed: 0             # of the first weights, the order of examples and dropout
   epochs: 30          # 0 gives the untrained model
@@ -83,6 +86,50 @@ compositional:        # docs/compositional.md; for training, as weights carry th
   width: 144          # of their layers
   dropout: 0.1        # of inputs and states
   pixels: false       # true also learns from the crops' CLIP features
+
+ground:               # docs/grounding.md
+  models: [zero-shot] # or mmn, tubedetr, a source; A+B fuses A's spans and B's boxes, also A+B.paper
+  sources: {}         # NAME: FILE of anyone's predictions for the dataset
+
+mmn:                  # docs/grounding-models.md
+  weights: null       # a .safetensors file; null trains on the dataset
+  tubes: [person]     # the classes of track to choose among; [] is all
+  text: distilbert/distilbert-base-uncased   # a masked language model; or small, a new one
+  width: 512          # of the convolutions
+  kernel: 7           # their size
+  layers: 4           # their number
+  joint: 256          # the width of the spaces where moments meet sentences
+  epochs: 20          # passes over the videos
+  batch_size: 32      # videos
+  learning_rate: 0.0001    # AdamW's
+  decay_epochs: [11, 16]   # after these the rate falls to a tenth
+  weight_decay: 0.000001   # AdamW's
+  text_rate: 0.1      # the language model's share of the learning rate
+
+tubedetr:             # docs/grounding-models.md
+  weights: null       # the authors' checkpoint or a .safetensors file; null trains on the dataset
+  start: timm/resnet101.tv_in1k   # training starts from this ResNet, or from an MDETR checkpoint
+  text: FacebookAI/roberta-base   # a masked language model; or small, a new one
+  backbone: resnet101 # or a small one's channels, such as [16, 32, 64], with no `start`
+  width: 256          # of the transformer
+  heads: 8            # of attention
+  encoder_layers: 6   # where a frame meets the sentence
+  decoder_layers: 6   # across time
+  feed_forward: 2048  # the width inside a layer
+  stride: 4           # every such frame meets the sentence
+  window: 200         # the most frames seen at once
+  resolution: 352     # a frame's shorter side
+  fps: 5              # frames a second that it looks at
+  dropout: 0.1        # in the transformer
+  span_dropout: 0.5   # in the head for start and end
+  augment: [time, space]   # random crops
+  epochs: 20          # passes over the sentences
+  batch_size: 1       # clips
+  learning_rate: 0.00005   # AdamW's
+  decay_epochs: [10]  # after these the rate falls to a tenth
+  weight_decay: 0.0001     # AdamW's
+  backbone_rate: 0.2  # the backbone's share of the learning rate
+  average: 0.9998     # the decay of the weights' running average; 0 is none
 
 variants: {}          # NAME: {train.seed: 1, ...}: more models to train on the same features
 

@@ -6,7 +6,7 @@ rule toy_dataset:
     output:
         TOY_OUTPUT,
     params:
-        stamp=toy_stamp(),
+        stamp=toy_stamp(settings.dataset.name),
     log:
         "logs/toy.log",
     conda:

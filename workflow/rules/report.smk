@@ -12,6 +12,17 @@ rule stills:
         controller.outputs("stills"),
 
 
+use rule hash_shard as clips_shard with:
+    wildcard_constraints:
+        step="clips",
+
+
+rule clips:
+    """A small video of each answer, for the report."""
+    input:
+        controller.outputs("clips"),
+
+
 rule write_tables:
     input:
         controller.tables_inputs,
@@ -41,6 +52,11 @@ rule captions:
 rule relations:
     input:
         controller.tables_files("relations"),
+
+
+rule groundings:
+    input:
+        controller.tables_files("groundings"),
 
 
 rule tables:

@@ -1,6 +1,6 @@
 use rule hash_shard as detect_shard with:
     wildcard_constraints:
-        step="detect",
+        step="detect(@.+)?",
     threads: lambda wildcards: workflow.cores
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+
 from vidrel.core.arrays import Floats, Ints
 
 EARLY_S = 0.002  # timestamps are often rounded to the millisecond, and so fall short of a tick
@@ -18,6 +20,12 @@ class Timeline:
     camera: Floats  # [frames, 2] how far the background has moved in the picture, in pixels
     sampled: Ints  # the frames that the detector looks at
     damage: str = ""  # why only part of the file decodes
+
+    @classmethod
+    def unseen(cls, width: int, height: int, frames: int, fps: float) -> "Timeline":
+        """From what an annotation says of a video."""
+        times, none = np.arange(frames + 1) / fps, np.zeros(0, np.int64)
+        return cls(width, height, 1.0, times, none, np.zeros((frames, 2)), none)
 
     @property
     def frames(self) -> int:

@@ -25,6 +25,10 @@ class Track:
     def end(self) -> int:
         return int(self.frames[-1]) + 1
 
+    @property
+    def likeliest_class(self) -> str:
+        return max(self.votes, key=self.votes.__getitem__, default="")
+
     def boxes_at(self, frames: Ints) -> Floats:
         """The box on each frame, or on the track's next frame where it has none."""
         return self.boxes[np.minimum(np.searchsorted(self.frames, frames), len(self.frames) - 1)]

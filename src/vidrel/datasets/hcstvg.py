@@ -13,6 +13,8 @@ from vidrel.datasets.records import Strict
 from vidrel.datasets.submissions import submitted_tube
 from vidrel.datasets.tube_records import Frame, Place, box_array, checked_span
 
+SECONDS = 20  # the length of every clip
+
 log = logging.getLogger(__name__)
 
 
@@ -53,7 +55,9 @@ def _query(place: Place, name: str, record: Any) -> Query:
     height, width = facts.img_size[:2] if facts.img_size else (facts.height, facts.width)
     truth = _truth(place, record) if record.keys() & {"st_frame", "bbox"} else None
     span = truth.span if truth else None
-    return Query(name, video, facts.sentence, None, span, truth, width, height, facts.img_num)
+    size = width, height, facts.img_num
+    fps = facts.img_num / SECONDS if facts.img_num else None
+    return Query(name, video, facts.sentence, None, span, truth, *size, fps=fps)
 
 
 def _truth(place: Place, record: object) -> Tube:

@@ -6,29 +6,22 @@ pixels tell `watch` (the subject has eyes) and `pull` (a rope joins the two).
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, groupby, permutations, product
+from itertools import groupby, permutations, product
 from pathlib import Path
 
-import av
 import numpy as np
 from PIL import Image, ImageDraw
 
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, unit
+from vidrel.datasets import toy_world as world
+from vidrel.datasets.toy_world import COLOURS, SIDE
 from vidrel.datasets.vocabulary import Split, Vocabulary
-from vidrel.store.atomic import replacing, write_json
+from vidrel.store.atomic import write_json
 
-SIDE, FPS, SECONDS, ACTORS = 256, 30, 3, 3
+FPS, SECONDS, ACTORS = 30, 3, 3
 IDS = {"train": [f"train{n:03}" for n in range(140)], "test": [f"test{n:03}" for n in range(30)]}
 
-COLOURS = {
-    "red_circle": (225, 30, 30),
-    "blue_square": (30, 60, 230),
-    "green_triangle": (20, 170, 40),
-    "orange_square": (250, 140, 10),
-    "purple_circle": (150, 30, 200),
-    "yellow_triangle": (240, 225, 10),
-}
 MANNERS, DIRECTIONS = ("stand", "walk", "jump"), ("left", "right", "above", "beneath")
 PIXEL_PREDICATES = ["pull", "watch"]
 _COMPOUNDS = [f"{manner}_{direction}" for manner, direction in product(MANNERS, DIRECTIONS)]
@@ -55,7 +48,9 @@ def generate_toy(root: Path) -> None:
         for index, video in enumerate(ids):
             random = np.random.default_rng([number, index])
             story = _story(random)
-            _film(root / "videos" / f"{video}.mp4", story, random)
+            floor = world.tiled_floor(random)
+            pictures = (_draw(floor, story, places) for places in story.paths.swapaxes(0, 1))
+            world.film(root / "videos" / f"{video}.mp4", pictures, FPS)
             write_json(root / part / f"{video}.json", _annotation(video, story))
     write_json(root / "splits.json", VOCABULARY.model_dump())
 
@@ -65,8 +60,7 @@ def _story(random: np.random.Generator) -> _Story:
     manners = manners[:, (np.arange(SECONDS) >= random.integers(1, SECONDS + 1)).astype(int)]
     while True:
         paths = np.array([_path(random, own) for own in manners])
-        apart = all(boxes.gap(a, b).min() > 10 for a, b in combinations(paths, 2))
-        if apart and paths.min() >= 0 and paths.max() <= SIDE:
+        if world.stay_clear(paths):
             break
     names = random.choice(list(COLOURS), ACTORS, replace=False).tolist()
     ropes = [(0, 1)] if random.random() < 0.6 else []
@@ -111,35 +105,7 @@ def _annotation(video: str, story: _Story) -> dict[str, object]:
                     relations.append(
                         {"subject_tid": a, "object_tid": b, "predicate": predicate} | span
                     )
-    frames = story.paths.swapaxes(0, 1).astype(int).tolist()
-    return {
-        "video_id": video,
-        "frame_count": FPS * SECONDS,
-        "fps": FPS,
-        "width": SIDE,
-        "height": SIDE,
-        "subject/objects": [{"tid": tid, "category": name} for tid, name in enumerate(story.names)],
-        "trajectories": [
-            [
-                {"tid": tid, "bbox": {"xmin": x1, "ymin": y1, "xmax": x2 - 1, "ymax": y2 - 1}}
-                for tid, (x1, y1, x2, y2) in enumerate(frame)
-            ]
-            for frame in frames
-        ],
-        "relation_instances": relations,
-    }
-
-
-def _film(path: Path, story: _Story, random: np.random.Generator) -> None:
-    # A textured floor shows that the camera stands still.
-    tiles = random.integers(190, 240, (32, 32), np.uint8)
-    floor = Image.fromarray(tiles).resize((SIDE, SIDE), Image.Resampling.NEAREST).convert("RGB")
-    with replacing(path) as draft, av.open(str(draft), "w", format="mp4") as container:
-        options = {"crf": "18", "preset": "veryfast", "threads": "1"}
-        stream = container.add_stream("libx264", FPS, options, width=SIDE, height=SIDE)
-        for places in story.paths.swapaxes(0, 1):
-            container.mux(stream.encode(av.VideoFrame.from_image(_draw(floor, story, places))))
-        container.mux(stream.encode())
+    return world.annotation(video, story.names, story.paths, FPS, relations)
 
 
 def _draw(floor: Image.Image, story: _Story, places: Floats) -> Image.Image:
@@ -150,13 +116,7 @@ def _draw(floor: Image.Image, story: _Story, places: Floats) -> Image.Image:
     for name, box, (x, y), watches in zip(
         story.names, places, centres, story.watchers, strict=True
     ):
-        x1, y1, x2, y2 = box - (0, 0, 1, 1)
-        if name.endswith("triangle"):
-            pen.polygon([(x, y1), (x2, y2), (x1, y2)], COLOURS[name])
-        else:
-            (pen.ellipse if name.endswith("circle") else pen.rectangle)(
-                (x1, y1, x2, y2), COLOURS[name]
-            )
+        world.draw_shape(pen, name, box)
         for side in (-5, 5) if watches else ():
             pen.circle((x + side, y + 6), 4, "white")
             pen.circle((x + side, y + 6), 2, "black")

@@ -29,6 +29,7 @@ class _Sentence(Strict):
 
 class _Record(Strict):
     vid: str
+    fps: float | None = None
     frame_count: int
     width: int
     height: int
@@ -73,7 +74,7 @@ def _sentences(place: Place, record: _Record, name: str) -> list[tuple[Query, in
     segment = checked_span(place.at("used_segment"), used.begin_fid, used.end_fid + 1)
     span = checked_span(place.at("temporal_gt"), true.begin_fid, true.end_fid)
     facts = record.width, record.height, record.frame_count
-    shared = Query("", record.vid, "", segment, span, None, *facts)
+    shared = Query("", record.vid, "", segment, span, None, *facts, fps=record.fps)
     forms = ("q", "interrogative", record.questions), ("c", "declarative", record.captions)
     return [
         (replace(shared, id=f"{name}-{letter}{n}", sentence=s.description, form=form), s.target_id)

@@ -1,12 +1,13 @@
 """vIoU and tIoU, as the HC-STVG challenge computes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from vidrel.core.arrays import Floats, Ints
 from vidrel.core.boxes import iou
 from vidrel.core.tubes import Query, Span, Tube
+from vidrel.grounding.fusion import all_made_valid
 
 THRESHOLDS = (0.3, 0.5)
 BATCH = 64  # queries: enough to spread NumPy's cost a call, few enough to stay in the CPU's cache
@@ -24,6 +25,17 @@ def score(queries: Sequence[Query], tubes: Mapping[str, Tube]) -> dict[str, floa
     viou, tiou = np.concatenate([np.zeros((2, 0)), *batches], axis=1)
     values = {"vIoU": viou, "tIoU": tiou} | {f"vIoU@{limit}": viou > limit for limit in THRESHOLDS}
     return {name: float(each.sum() / len(labelled)) for name, each in values.items()}
+
+
+def mean_viou(videos: Iterable[tuple[Sequence[Query], Mapping[str, Tube]]]) -> float | None:
+    """Of each video's queries and answers, which are made valid; None if there are no queries."""
+    each = [
+        (score(asked, all_made_valid(tubes))["vIoU"], len(asked))
+        for asked, tubes in videos
+        if asked
+    ]
+    values, counts = np.array(each).reshape(-1, 2).T
+    return float(np.average(values, weights=counts)) if each else None
 
 
 def span_tiou(queries: Sequence[Query], tubes: Mapping[str, Tube]) -> float:

@@ -1,5 +1,6 @@
 """The language model inside a grounding network: a pretrained one, or a small new one."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,15 +25,43 @@ class SmallText:
     heads: int = 4
 
 
+@dataclass(frozen=True)
+class SavedText:
+    """All of a language model but its weights, so that a network's file needs no other."""
+
+    config: str
+    tokenizer: str
+    pad_token: str
+    max_tokens: int
+
+    @classmethod
+    def of(cls, model: Any, tokenizer: Any) -> "SavedText":
+        config = {key: value for key, value in model.config.to_dict().items() if key[0] != "_"}
+        vocabulary = json.loads(tokenizer.backend_tokenizer.to_str())
+        vocabulary |= {"padding": None, "truncation": None}  # left by whichever call came last
+        texts = (json.dumps(part, sort_keys=True) for part in (config, vocabulary))
+        return cls(next(texts), next(texts), tokenizer.pad_token, tokenizer.model_max_length)
+
+
+Text = str | SmallText | SavedText
+
+
 def words_of(sentences: Iterable[str]) -> tuple[str, ...]:
     split = pre_tokenizers.Whitespace().pre_tokenize_str
     return tuple(sorted({word for sentence in sentences for word, _ in split(sentence.lower())}))
 
 
-def text_encoder(source: str | SmallText) -> tuple[Any, Any]:
+def text_encoder(source: Text) -> tuple[Any, Any]:
     """A model and its tokenizer. A string is the folder of a masked language model."""
     if isinstance(source, SmallText):
         return _small(source)
+    if isinstance(source, SavedText):
+        config = hf.AutoConfig.for_model(**json.loads(source.config))
+        return hf.AutoModelForMaskedLM.from_config(config).base_model, hf.PreTrainedTokenizerFast(
+            tokenizer_object=Tokenizer.from_str(source.tokenizer),
+            pad_token=source.pad_token,
+            model_max_length=source.max_tokens,
+        )
     # By way of the masked model, because that has no pooler, which RoBERTa's files lack.
     model = load_pretrained(hf.AutoModelForMaskedLM, source).base_model
     return model.train(), hf.AutoTokenizer.from_pretrained(source, trust_remote_code=False)

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from vidrel.core.arrays import Bools, Floats, Ints
+from vidrel.core.arrays import Floats, Ints
 from vidrel.core.regions import Regions
 from vidrel.core.relations import Relations
-from vidrel.relations.wording import PASSING, parse
+from vidrel.core.spans import level_runs, runs, span_ious
+from vidrel.core.wording import PASSING, parse
 
 READING_BLUR_S = 0.75  # a relation does not come and go faster than this
 CARRY_SHARE = 0.5  # of the bar: a relation under way survives weaker windows
 BLURS_S = (0.5, 2, 8)  # how long a model's errors may last
 BRIEF_BLURS_S = (0.25, 0.5, 1)
-LEVELS = 32
 MOST_GUESSES = 8  # for one pair and predicate
 MATCHING_IOU = 0.5
 SUBMITTED = 200  # relations a video, in each split of a benchmark
@@ -43,7 +43,7 @@ def merge_windows(
     found: list[tuple[Any, ...]] = []
     for chain in _chains(regions, times, scores):
         steady = chain.blurred(READING_BLUR_S)
-        for column, first, end in zip(*_runs(CARRY_SHARE * min_score <= steady.T), strict=True):
+        for column, first, end in zip(*runs(CARRY_SHARE * min_score <= steady.T), strict=True):
             # The blur finds the run, and its own windows say where it starts and ends.
             own = chain.scores[first:end, column]
             strong = np.flatnonzero(own >= max(min_score, steady[first:end, column].max() / 2))
@@ -64,8 +64,7 @@ def likely_spans(
 ) -> Relations:
     """Spans that may overlap, each scored by its chance of matching a true one.
 
-    Windows' scores are probabilities, and their errors last. So the truth is taken to be the runs
-    above some level, drawn evenly from 0 to 1, in scores blurred over one of `BLURS_S`.
+    Windows' scores are probabilities, and their errors last, so they are blurred in several ways.
     """
     chains = list(_chains(regions, times, scores))
     is_brief = np.array([parse(name).place in PASSING for name in predicates])
@@ -95,29 +94,18 @@ def submitted(relations: Relations, *splits: Collection[str]) -> Relations:
 
 def _guesses(windows: Ints, times: Floats, curves: Floats) -> Iterator[tuple[float, Ints]]:
     """Each guess is the span that matches most of what the ones before it would miss."""
-    peaks = curves.max(axis=1)
-    levels = peaks[:, None] * (np.arange(LEVELS) + 0.5) / LEVELS
-    draw, first, end = _runs((curves[:, None] >= levels[..., None]).reshape(-1, len(windows)))
-    runs, same = np.unique(first * (len(windows) + 1) + end, return_inverse=True)
-    chances = np.bincount(same, peaks[draw // LEVELS] / levels.size)
-    first, end = np.divmod(runs, len(windows) + 1)
+    first, end, chances = level_runs(curves)
     spans = np.c_[windows[first, 0], windows[end - 1, 1]]
-    start, stop = times[spans].T
-    shared = np.minimum.outer(stop, stop) - np.maximum.outer(start, start)
-    overlap = shared / (np.add.outer(stop - start, stop - start) - shared)
+    overlap, seconds = span_ious(times[spans]), np.diff(times[spans])
     # A bare match is easily lost to the boxes' errors; and a moment is mostly part of a longer
     # event, of which a broken track shows no more.
-    worth = (overlap >= MATCHING_IOU) * (1 + overlap) / 2 * _whole_event(stop - start)[:, None]
+    worth = (overlap >= MATCHING_IOU) * (1 + overlap) / 2 * seconds**2 / (seconds**2 + 1)
     for _ in range(MOST_GUESSES):
         gains = worth @ chances
         if gains[best := gains.argmax()] <= 0:
             return
         yield gains[best], spans[best]
         chances = chances * (worth[best] == 0)
-
-
-def _whole_event(seconds: Floats) -> Floats:
-    return seconds**2 / (seconds**2 + 1)
 
 
 def _chains(regions: Regions, times: Floats, scores: Floats) -> Iterator[_Chain]:
@@ -131,13 +119,6 @@ def _chains(regions: Regions, times: Floats, scores: Floats) -> Iterator[_Chain]
         yield _Chain(
             regions.pair_tracks[rows[0]], spans, weighted / weights[:, None], weights, hop_s
         )
-
-
-def _runs(holds: Bools) -> tuple[Ints, Ints, Ints]:
-    """The row, start and end of each run of true values."""
-    edges = np.diff(holds.astype(np.int8), prepend=0, append=0)
-    (row, first), (_, end) = np.nonzero(edges > 0), np.nonzero(edges < 0)
-    return row, first, end
 
 
 def _ranked(rows: Sequence[tuple[float, ...]], predicates: Sequence[str]) -> Relations:

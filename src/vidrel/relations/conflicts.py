@@ -4,7 +4,7 @@ import numpy as np
 
 from vidrel.core.arrays import Floats, groups
 from vidrel.core.relations import Relations
-from vidrel.relations.wording import COMPARISONS, CONVERSE, OPPOSITE, parse
+from vidrel.core.wording import COMPARISONS, CONVERSE, OPPOSITE, parse
 
 SHORTEST_S = 0.4  # of what is left of a relation
 

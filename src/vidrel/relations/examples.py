@@ -1,7 +1,8 @@
 """Training examples: pairs' windows with their labels, streamed a few videos at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,15 +11,15 @@ from vidrel.core.relations import Relations
 from vidrel.relations.network import HIDDEN, Network
 from vidrel.relations.scene import Scene
 from vidrel.relations.sequences import Batch, Sequences, collate
+from vidrel.runtime.streaming import Remembered, shuffled_batches
 
 SHUFFLED_VIDEOS = 64  # in memory at a time
-REMEMBERED_BYTES = 2**26  # a small dataset is read only once
 
 LoadVideo = Callable[[], tuple[Scene, Relations]]
 Labelled = tuple[Sequences, list[Ints]]  # with targets; and the chunks with a labelled window
 
 
-@dataclass
+@dataclass(frozen=True)
 class Examples:
     """Only the names given here reach training: other labels might as well not be in the files."""
 
@@ -26,17 +27,12 @@ class Examples:
     predicates: Sequence[str]
     network: Network
     device: str
-    _remembered: dict[LoadVideo, Labelled] = field(default_factory=dict)
-    _bytes: int = 0
 
-    def labelled(self, load: LoadVideo) -> Labelled:
-        if load in self._remembered:
-            return self._remembered[load]
-        sequences, chunks = self._label(*load())
-        self._bytes += sum(a.nbytes for a in (sequences.by_step | sequences.by_region).values())
-        if self._bytes < REMEMBERED_BYTES:
-            self._remembered[load] = sequences, chunks
-        return sequences, chunks
+    @cached_property
+    def labelled(self) -> Callable[[LoadVideo], Labelled]:
+        return Remembered[LoadVideo, Labelled](
+            lambda load: self._label(*load()), lambda found: found[0].nbytes
+        )
 
     def _label(self, scene: Scene, truth: Relations) -> Labelled:
         known = {name: index for index, name in enumerate(self.objects)}
@@ -58,20 +54,13 @@ class Examples:
     def batches(
         self, videos: Sequence[LoadVideo], size: int, random: np.random.Generator
     ) -> Iterator[Batch]:
-        order, waiting = random.permutation(len(videos)), []
-        for start in range(0, len(videos), SHUFFLED_VIDEOS):
-            loaded = [
-                self.labelled(videos[index]) for index in order[start : start + SHUFFLED_VIDEOS]
-            ]
-            pool = [(sequences, chunk) for sequences, chunks in loaded for chunk in chunks]
-            for sequences, chunk in (pool[index] for index in random.permutation(len(pool))):
-                waiting.append(sequences.sequence(chunk))
-                if len(waiting) == size:
-                    yield collate(waiting, self.device)
-                    waiting = []
-            del loaded, pool
-        if len(waiting) > 1:  # batch norm needs two
-            yield collate(waiting, self.device)
+        def chunks_of(load: LoadVideo) -> list[tuple[Sequences, Ints]]:
+            sequences, chunks = self.labelled(load)
+            return [(sequences, chunk) for chunk in chunks]
+
+        for batch in shuffled_batches(videos, chunks_of, SHUFFLED_VIDEOS, size, random):
+            if len(batch) > 1:  # batch norm needs two
+                yield collate([owner.sequence(chunk) for owner, chunk in batch], self.device)
 
 
 def window_targets(

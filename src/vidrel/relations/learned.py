@@ -1,15 +1,11 @@
 """A relation network in use: trained on examples, stored, loaded, and asked about a scene."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
 
 from vidrel import config
 from vidrel.core.arrays import Floats, Ints
@@ -21,14 +17,12 @@ from vidrel.relations.network import Network
 from vidrel.relations.openvidvrd.network import OpenVidVrd
 from vidrel.relations.scene import Scene
 from vidrel.relations.sequences import Batch, Sequences, collate
+from vidrel.runtime.cards import Card, read_card, save_with_card
+from vidrel.runtime.checkpoints import load_strictly, read_checkpoint
 from vidrel.runtime.device import Device
 from vidrel.runtime.weights import Weights, loading
-from vidrel.store.atomic import replacing
-from vidrel.store.version import FORMAT, check_format
 
-# How a model was made: `model`, its `settings`, and the `objects` and `predicates` that it learned.
-Card = dict[str, Any]
-
+# A card has the `settings` of its model, and the `objects` and `predicates` that it learns.
 NETWORKS: dict[str, Callable[[Clip, Card], Network]] = {
     "openvidvrd": lambda clip, card: OpenVidVrd(clip, config.OpenVidVrd(**card["settings"])),
     "compositional": lambda clip, card: Compositional(
@@ -44,30 +38,16 @@ class LearnedModel:
 
     @classmethod
     def load(cls, model: str, clip: Clip, device: Device, weights: Weights) -> "LearnedModel":
-        with loading(weights, "relation") as path, safe_open(path, "pt") as file:
-            if "vidrel" not in (file.metadata() or {}):
-                raise ValueError("these weights were not made by vidrel")
-            card = {"model": "openvidvrd"} | json.loads(file.metadata()["vidrel"])
-            check_format(card["format"], Path(path))
-            if card["model"] != model:
-                raise ValueError(f"these weights need relate.model={card['model']}")
-            if "clip" in card and card["clip"]["digest"] != clip.weights.digest:
-                raise ValueError(f"it was trained with another clip.model, {card['clip']['name']}")
-            network = NETWORKS[model](clip, card)
-            network.load_state_dict({key: file.get_tensor(key) for key in file.keys()})  # noqa: SIM118
+        with loading(weights, "relation") as file:
+            network = NETWORKS[model](clip, read_card(Path(file), model, clip.weights))
+            load_strictly(network, read_checkpoint(Path(file)), Path(file))
         return cls(network.to(device.name).eval(), device)
 
     def save(self, path: Path, clip: Clip, **card: object) -> None:
-        card |= {"format": FORMAT, "settings": self.network.settings.model_dump()}
-        if self.network.reads_pixels:
-            name = clip.weights.name
-            name = Path(name).name if Path(name).is_absolute() else name
-            card["clip"] = {"name": name, "digest": clip.weights.digest}
-        tensors = {
-            key: value.cpu().contiguous() for key, value in self.network.state_dict().items()
-        }
-        with replacing(path) as draft:
-            save_file(tensors, draft, {"vidrel": json.dumps(card, sort_keys=True)})
+        card["settings"] = self.network.settings.model_dump()
+        save_with_card(
+            path, self.network, card, clip.weights if self.network.reads_pixels else None
+        )
 
     def score(self, scene: Scene, predicates: Sequence[str]) -> Floats:
         sequences = self.network.sequences(scene)

@@ -58,7 +58,7 @@ def find_regions(tracks: TrackSet, timeline: Timeline, settings: config.Regions)
         own = [crops.add(frame, *view) for view in zip(found, clarity, here, strict=True)]
         ranked = _most_plausible(found, tracks.scores[here], here, kept)
         kept = set(map(tuple, here[ranked[: settings.max_pairs]].tolist()))
-        if len(ranked) > settings.max_pairs:
+        if len(ranked) > settings.max_pairs > 0:
             capped.add(spans[window, 0])
         for i, j in ranked[: settings.max_pairs]:
             both = boxes.union(found[i], found[j])

@@ -21,6 +21,10 @@ class Sequences:
     by_region: dict[str, np.ndarray]  # looked up for the four roles only when a batch is made
     step_regions: Ints
 
+    @property
+    def nbytes(self) -> int:
+        return sum(column.nbytes for column in (self.by_step | self.by_region).values())
+
     def sequence(self, steps: Ints) -> dict[str, np.ndarray]:
         values = {name: column[steps] for name, column in self.by_step.items()}
         values |= {

@@ -1,4 +1,4 @@
-"""The report's pages. Pictures are `N.jpg` beside a video's page, N being the row of the still."""
+"""The report's pages. Beside a video's page, `N.jpg` and `N.mp4` are its Nth still and clip."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import jinja2
 import pandas as pd
 
+from vidrel.core.wording import is_event
+
 TEMPLATES = Path(__file__).parent / "templates"
 PICTURED_RELATIONS, LISTED_RELATIONS, OVERVIEW_RELATIONS = 8, 200, 10
-LISTED_CAPTIONS = 300
+LISTED_CAPTIONS, LISTED_ANSWERS = 300, 100
+BEST_ANSWERS = 5  # to a query, over all videos
 
 Row = dict[Any, Any]
 
@@ -18,7 +21,9 @@ class VideoRows(NamedTuple):
     tracks: pd.DataFrame
     captions: pd.DataFrame
     relations: pd.DataFrame
+    groundings: pd.DataFrame
     stills: pd.DataFrame
+    clips: pd.DataFrame
 
 
 _pages = jinja2.Environment(
@@ -40,6 +45,7 @@ def overview(rows: VideoRows, folder: str) -> Row:
         "labels": rows.tracks.drop_duplicates("track").label.value_counts().to_dict(),
         "relations": len(rows.relations),
         "strongest": _varied(rows.relations).head(OVERVIEW_RELATIONS).to_dict("records"),
+        "answers": [answer for answer in _answers(rows) if answer["clip"] >= 0],
     }
 
 
@@ -47,7 +53,11 @@ def index_page(
     videos: pd.DataFrame, overviews: dict[str, Row], notes: list[str], figures: str
 ) -> str:
     return _pages.get_template("index.html").render(
-        videos=videos.to_dict("records"), overviews=overviews, notes=notes, figures=figures
+        videos=videos.to_dict("records"),
+        overviews=overviews,
+        notes=notes,
+        figures=figures,
+        answers=best_answers(overviews),
     )
 
 
@@ -71,9 +81,10 @@ def video_page(rows: VideoRows) -> str:
     pictured["text"] = [described.get(track, "") for track in pictured.track]
     return _pages.get_template("video.html").render(
         video=rows.videos.to_dict("records")[0],
+        answers=_answers(rows),
         moments=moments,
         highlights=_highlights(rows.relations, moments),
-        relations=rows.relations.head(LISTED_RELATIONS).to_dict("records"),
+        relations=_events_first(rows.relations).head(LISTED_RELATIONS).to_dict("records"),
         tracks=pictured.to_dict("records"),
         captions=rows.captions.head(LISTED_CAPTIONS).to_dict("records"),
         totals={
@@ -84,8 +95,36 @@ def video_page(rows: VideoRows) -> str:
     )
 
 
+def best_answers(overviews: dict[str, Row]) -> dict[str, list[Row]]:
+    """For each query that has a clip."""
+    every = [row | {"folder": o["folder"]} for o in overviews.values() for row in o["answers"]]
+    best: dict[str, list[Row]] = {}
+    for row in sorted(every, key=lambda row: -row["score"]):
+        best.setdefault(row["query"], []).append(row)
+    return {query: rows[:BEST_ANSWERS] for query, rows in list(best.items())[:LISTED_ANSWERS]}
+
+
+def _answers(rows: VideoRows) -> list[Row]:
+    clips = {
+        key: n for n, key in enumerate(zip(rows.clips["query"], rows.clips.model, strict=True))
+    }
+    columns = ["video", "query", "model", "start_s", "end_s", "score"]
+    best = rows.groundings[columns].sort_values("score", ascending=False, kind="stable")
+    return [
+        row | {"clip": clips.get((row["query"], row["model"]), -1)}
+        for row in best.head(LISTED_ANSWERS).to_dict("records")
+    ]
+
+
+def _events_first(relations: pd.DataFrame) -> pd.DataFrame:
+    """What happens comes before what is merely so, and each stays in order of score."""
+    events = [name for name in relations.predicate.unique() if is_event(name)]
+    marked = relations.assign(is_event=relations.predicate.isin(events))
+    return marked.sort_values("is_event", ascending=False, kind="stable")
+
+
 def _varied(relations: pd.DataFrame) -> pd.DataFrame:
-    return relations.drop_duplicates(["subject", "predicate", "object"])
+    return _events_first(relations).drop_duplicates(["subject", "predicate", "object"])
 
 
 def _highlights(relations: pd.DataFrame, moments: list[Row]) -> list[Row]:

@@ -68,7 +68,7 @@ def paper_tables(
             [model, *cells(((model, *column, "mAP") for column in COLUMNS), published)]
             for model, published in rows.items()
         ]
-        return _table(
+        return markdown_table(
             title, ["mAP", *(f"{TASKS[task]}, {split}" for split, task in COLUMNS)], lines
         )
 
@@ -85,7 +85,7 @@ def paper_tables(
     if departures:
         warning = "**This run does not compare with them:**" if published else "This run has"
         parts.append(f"{warning} {'; '.join(departures)}.")
-    parts.append(_table(models[0] if models else "", ["task", "split", *names], headline))
+    parts.append(markdown_table(models[0] if models else "", ["task", "split", *names], headline))
 
     for title, variants in ABLATIONS.items():
         rows = {f"{MODEL}.{name}": figures for name, figures in variants.items()} | {MODEL: FULL}
@@ -105,7 +105,7 @@ def paper_tables(
     return "\n\n".join(parts) + "\n"
 
 
-def _table(title: str, header: list[str], rows: list[list[str]]) -> str:
+def markdown_table(title: str, header: list[str], rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
     padded = (" | ".join(map(str.ljust, line, widths)) for line in lines)

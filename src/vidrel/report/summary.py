@@ -1,14 +1,16 @@
 """What a run says when it ends."""
 
 import heapq
+from operator import itemgetter
 
 import pandas as pd
 
 from vidrel.config import Settings
 from vidrel.core.names import spoken
-from vidrel.report.pages import Row
+from vidrel.report.pages import Row, best_answers
 
-STRONGEST = 10
+STRONGEST, QUERIES = 10, 10
+POOR_FIT = 0.1
 
 
 def notes(videos: pd.DataFrame, overviews: dict[str, Row], settings: Settings) -> list[str]:
@@ -46,9 +48,16 @@ def summary(
     strongest = [
         "  {score:.2f}  {subject} {predicate} {object}, {start_s:.1f}-{end_s:.1f} s"
         "  ({video})".format(**row)
-        for row in heapq.nlargest(STRONGEST, candidates, key=lambda row: row["score"])
+        for row in heapq.nlargest(STRONGEST, candidates, key=itemgetter("is_event", "score"))
     ]
-    lines = [figures] if figures else ["The strongest:", *strongest] if strongest else []
+    lines = (
+        [figures] if figures else ["The strongest, events first:", *strongest] if strongest else []
+    )
+    for query, rows in list(best_answers(overviews).items())[:QUERIES]:
+        lines.append(f'"{query}"{" fits nothing well" * (rows[0]["score"] < POOR_FIT)}:')
+        lines += map(
+            "  {score:.2f}  {start_s:.1f}-{end_s:.1f} s  ({video}, {model})".format_map, rows
+        )
     return "\n".join(
         [", ".join(counts) + ".", *lines, *(f"Note: {remark}" for remark in remarks), ""]
     )

@@ -21,9 +21,15 @@ HARMLESS: list[Any] = [
 KEYS_SHOWN = 8
 
 
+def is_safetensors(path: Path) -> bool:
+    """Whatever its name: eight bytes give the length of a JSON header."""
+    with path.open("rb") as file:
+        return file.read(9).endswith(b"{")
+
+
 def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
-        if path.suffix == ".safetensors":
+        if is_safetensors(path):
             return load_file(path)
         with torch.serialization.safe_globals(HARMLESS):
             # Mapped, so the optimiser's state, which is half of many files, is never read.

@@ -3,12 +3,14 @@
 import copy
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import torch
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from vidrel import config
 from vidrel.core.errors import RunError
@@ -17,7 +19,6 @@ from vidrel.runtime.device import Device
 from vidrel.store.atomic import replacing
 
 DECAY = 0.1
-MAX_GRADIENT_NORM = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -33,23 +34,40 @@ class Problem(Protocol):
         """Higher is better; None if nothing is held out."""
 
 
+@dataclass(frozen=True)
+class Habits:
+    """How a kind of network is trained, whatever its size."""
+
+    rates: Sequence[tuple[Iterable[torch.Tensor], float]] = ()  # parts, and their share of the rate
+    max_gradient_norm: float = 1.0
+    average: float = 0.0  # if above 0, the result is the weights' running average with this decay
+
+
 def train(
     model: torch.nn.Module,
     problem: Problem,
-    settings: config.Train,
+    settings: config.Fit,
+    seed: int,
     device: Device,
     checkpoint: Path,
+    habits: Habits | None = None,
 ) -> list[dict[str, float]]:
     """Leaves the best epoch's weights in the model, and returns a row of curves for each epoch.
 
     An epoch draws all its randomness from the seed and its own number, so a run that goes on from
     a checkpoint ends where an unbroken one does.
     """
-    optimiser = torch.optim.AdamW(
-        model.parameters(), weight_decay=settings.weight_decay, fused=True
-    )
+    habits = habits or Habits()
+    groups = [
+        {"params": list(part), "share": share}
+        for part, share in habits.rates or [(model.parameters(), 1)]
+    ]
+    optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
     scaler = torch.GradScaler(device.name, enabled=device.dtype == torch.float16)
     parts: dict[str, Any] = {"model": model, "optimiser": optimiser, "scaler": scaler}
+    if habits.average:
+        parts["average"] = average = _running_average(model, habits.average)
+        optimiser.register_step_post_hook(lambda *_: average.update_parameters(model))
     state: dict[str, Any] = {"curves": [], "best": model.state_dict(), "best_score": -np.inf}
     if checkpoint.exists():
         state = torch.load(checkpoint, "cpu", weights_only=True)
@@ -60,16 +78,22 @@ def train(
 
     for epoch in range(len(state["curves"]), settings.epochs):
         rate = settings.learning_rate * DECAY ** sum(epoch >= at for at in settings.decay_epochs)
-        optimiser.param_groups[0]["lr"] = rate
-        random = np.random.default_rng([settings.seed, epoch])
+        for group in optimiser.param_groups:
+            group["lr"] = rate * group["share"]
+        random = np.random.default_rng([seed, epoch])
         torch.manual_seed(random.integers(2**63))
         model.train()
-        row = _epoch(problem, random, optimiser, scaler, device)
+        row = _epoch(problem, random, optimiser, scaler, device, habits.max_gradient_norm)
         model.eval()
+        if habits.average:
+            latest = copy.deepcopy(model.state_dict())
+            model.load_state_dict(average.module.state_dict())
         with torch.no_grad(), device.autocast():
             score = problem.validate()
         if score is None or score >= state["best_score"]:
             state["best"] = copy.deepcopy(model.state_dict())
+        if habits.average:
+            model.load_state_dict(latest)
         if score is not None:
             row["held_out"], state["best_score"] = score, max(score, state["best_score"])
         state["curves"].append({"epoch": epoch + 1, "learning_rate": rate} | row)
@@ -81,12 +105,23 @@ def train(
     return state["curves"]
 
 
+def _running_average(model: torch.nn.Module, decay: float) -> AveragedModel:
+    def update(means: Any, weights: Any, steps: Any) -> None:
+        # Shorter at first, or a brief training would end near its random start.
+        get_ema_multi_avg_fn(min(decay, float(1 + steps) / float(10 + steps)))(
+            means, weights, steps
+        )
+
+    return AveragedModel(model, multi_avg_fn=update)
+
+
 def _epoch(
     problem: Problem,
     random: np.random.Generator,
     optimiser: torch.optim.Optimizer,
     scaler: torch.GradScaler,
     device: Device,
+    max_norm: float,
 ) -> dict[str, float]:
     totals: dict[str, Any] = defaultdict(float)
     steps = 0
@@ -96,14 +131,15 @@ def _epoch(
         optimiser.zero_grad()
         scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         scaler.unscale_(optimiser)
-        torch.nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], MAX_GRADIENT_NORM)
+        weights = (weight for group in optimiser.param_groups for weight in group["params"])
+        torch.nn.utils.clip_grad_norm_(weights, max_norm)
         scaler.step(optimiser)
         scaler.update()
         steps += 1
         for name, loss in losses.items():
             totals[name] += loss.detach()
     if steps == 0:
-        raise RunError("There is nothing to train on: no training video has a labelled pair.")
+        raise RunError("There is nothing to train on: no training video has a usable label.")
     means = {f"{name}_loss": float(total) / steps for name, total in totals.items()}
     if not np.isfinite(list(means.values())).all():
         raise RunError("Training diverged: a loss is not finite. Try a lower train.learning_rate.")

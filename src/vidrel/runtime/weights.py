@@ -37,6 +37,14 @@ def fetch_weights(name: str) -> Weights:
     return Weights(name, str(folder), digest(content))
 
 
+def weights_file(weights: Weights) -> Path:
+    """Of a model that is one file, named or in a folder."""
+    folder = Path(weights.folder)
+    if len(files := _weight_files(folder) if folder.is_dir() else [folder]) != 1:
+        raise RunError(f"Cannot load the model {weights.name}: it is not one file of weights.")
+    return files[0]
+
+
 @contextmanager
 def loading(weights: Weights, kind: str = "image") -> Iterator[str]:
     """Yields the model's folder, and names the model in whatever goes wrong while loading it."""

@@ -38,12 +38,15 @@ def run(plan: Plan, words: list[str]) -> None:
 
             check(plan)
         case ["toy", output]:
-            from vidrel.datasets.benchmarks import TOY_ROOT
             from vidrel.datasets.toy import generate_toy
+            from vidrel.datasets.toy_grounding import generate_toy_grounding
             from vidrel.store.digests import files_under
 
-            generate_toy(TOY_ROOT)
-            finish(output, files_under(TOY_ROOT))
+            assert plan.benchmark
+            (generate_toy if plan.benchmark.vocabulary else generate_toy_grounding)(
+                plan.benchmark.root
+            )
+            finish(output, files_under(plan.benchmark.root))
         case ["metrics"]:
             from vidrel.stages.metrics import write_metrics
 

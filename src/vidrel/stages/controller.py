@@ -36,6 +36,7 @@ from vidrel.store.digests import code_digest, digest, files_under, stat_signatur
 
 # glibc otherwise hands every large tensor back to the system, which costs a model 5-15%.
 KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**30} MALLOC_TRIM_THRESHOLD_={2**31}"
+READ_ANNOTATIONS = ("annotated_", "truth", "evaluate", "grounding.")  # by how their modules start
 ROUTINE_EVENTS = ("job_info", "job_started", "job_finished", "progress")
 
 
@@ -157,10 +158,16 @@ class Controller:
         step, plan = self.plan.steps[name], self.plan
         if step.module == "import_tracks" and plan.settings.dataset.tracks:
             return _files_stamp([plan.settings.dataset.tracks])
-        if plan.benchmark and step.module.startswith(("annotated_", "truth", "evaluate")):
-            files = [] if generated_inputs(plan) else plan.annotations(step.part).values()
-            return _files_stamp(files), plan.benchmark.vocabulary.model_dump()
-        return None
+        if not step.module.startswith(READ_ANNOTATIONS):
+            return None
+        if not plan.benchmark:
+            return (plan.settings.queries, plan.queries) if step.reads_outside else None
+        files = {*plan.annotations(step.part).values(), *plan.benchmark.query_files.values()}
+        files = set() if generated_inputs(plan) else files
+        if source := plan.settings.ground.sources.get(name.removeprefix("ground@")):
+            files.add(source)
+        names = plan.benchmark.model_dump(include={"vocabulary"})
+        return _files_stamp(sorted(files)), names, list(plan.benchmark.query_files)
 
     def _model_stamp(self, role: str) -> str:
         name = model_names(self.plan.settings)[role]
@@ -171,7 +178,8 @@ def _forced(workflow: Any, stages: set[str]) -> set[str]:
     """A forced rule alone would only find its results in the cache."""
     dag = workflow.dag_settings
     rules = {*dag.forcerun, *(dag.targets if dag.forcetargets else ())}
-    named = {(TABLE_SOURCES | {"tracks": "track"}).get(r, r).removesuffix("_shard") for r in rules}
+    sources = TABLE_SOURCES | {"tracks": ("track",)}
+    named = {stage for r in rules for stage in sources.get(r, [r.removesuffix("_shard")])}
     return stages if dag.forceall else stages & named
 
 

@@ -18,7 +18,7 @@ from vidrel.stages.plan import WHOLE, Plan, finish, shard_output
 
 
 def run(plan: Plan, name: str) -> None:
-    assert plan.benchmark
+    assert plan.benchmark and plan.benchmark.vocabulary
     model, predicates = name.partition("@")[2], plan.benchmark.vocabulary.predicates
     checked, *steps = plan.steps[name].needs
     tasks = (task for step in (checked, *steps) for task in read_tasks(plan, [step]))

@@ -8,7 +8,7 @@ from typing import TypeVar
 from vidrel.config import Settings
 from vidrel.core.errors import VideoError
 from vidrel.runtime.weights import Weights, fetch_weights
-from vidrel.stages.graph import Step, stage_of
+from vidrel.stages.graph import Step, input_name
 from vidrel.stages.plan import Plan, read_output, shard_output, weights_output
 from vidrel.store.cache import Cache, DamagedEntry, Entry
 from vidrel.store.collection import Video
@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One video, and the results of earlier steps for it, by stage."""
+    """One video, and the results of earlier steps for it, by their `input_name`."""
 
     video: Video
     shard: str
@@ -94,7 +94,7 @@ def read_tasks(
     plan: Plan, steps: Sequence[str], shards: Iterable[str] | None = None
 ) -> Iterator[Task]:
     """Every video, with an input from each of the steps that takes it: one step of a stage."""
-    by_stage = {stage_of(step): step for step in steps}
+    by_stage = {input_name(step): step for step in steps}
     for shard in plan.shards if shards is None else shards:
         done = {
             stage: read_output(shard_output(step, shard))["videos"]

@@ -7,7 +7,8 @@ from pathlib import Path
 from vidrel.config import Settings
 from vidrel.core.errors import RunError
 from vidrel.datasets.benchmarks import find_benchmark
-from vidrel.stages.graph import TABLE_TARGETS, Graph, stage_of
+from vidrel.stages.graph import TABLE_TARGETS, stage_of
+from vidrel.stages.graph_building import build_graph
 from vidrel.stages.plan import STATE
 
 PACKAGE = Path(__file__).parents[1]
@@ -33,9 +34,7 @@ def run_workflow(
     dry_run: bool,
 ) -> None:
     """Exits with Snakemake's status. It runs in this process, so killing this ends the run."""
-    graph = Graph(
-        settings, find_benchmark(settings.dataset).vocabulary if settings.dataset.name else None
-    )
+    graph = build_graph(settings, find_benchmark(settings) if settings.dataset.name else None)
     targets = [*dict.fromkeys(map(stage_of, graph.steps)), *TABLE_TARGETS, "report"]
     targets += ["metrics"] if settings.dataset.name else []
     for name in filter(None, [until, *forcerun]):

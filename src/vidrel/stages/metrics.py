@@ -2,10 +2,12 @@
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from vidrel.config import Settings
+from vidrel.report.grounding_table import grounding_tables
 from vidrel.report.paper import paper_tables
 from vidrel.stages.plan import DONE, STATE, WHOLE, Plan, finish, read_output, shard_output
 from vidrel.store.atomic import write_json, write_text
@@ -25,14 +27,7 @@ def write_metrics(plan: Plan) -> None:
     rows = [row for output in evaluated for row in output["metrics"]]
     metrics = pd.DataFrame(rows, columns=["model", "task", "split", "metric", "value"])
     write_text(METRICS, metrics.to_csv(index=False))
-    counts = {
-        "train": trained[0]["videos"] if trained else 0,
-        "test": len(plan.annotations("test")),
-    }
-    departures = _departures(plan.settings, counts, evaluated[0]["failed"])
-    write_text(
-        PAPER_TABLES, paper_tables(metrics, str(plan.settings.dataset.name), counts, departures)
-    )
+    write_text(PAPER_TABLES, _tables(plan, metrics, evaluated, trained))
 
     # Predictions of tasks and variants that were dropped would pass for current ones.
     current = [file for output in evaluated for file in output["files"]]
@@ -41,6 +36,17 @@ def write_metrics(plan: Plan) -> None:
     write_json(WRITTEN, current)
     log.info("wrote %s, %s", METRICS, PAPER_TABLES)
     finish(DONE / "metrics.json", [METRICS, PAPER_TABLES])
+
+
+def _tables(plan: Plan, metrics: pd.DataFrame, evaluated: list[Any], trained: list[Any]) -> str:
+    assert plan.benchmark
+    name, tested = plan.benchmark.name, len(plan.annotations("test"))
+    if not plan.benchmark.vocabulary:
+        remarks = [remark for output in evaluated for remark in output["remarks"]]
+        return grounding_tables(metrics, name, tested, remarks)
+    counts = {"train": trained[0]["videos"] if trained else 0, "test": tested}
+    departures = _departures(plan.settings, counts, evaluated[0]["failed"])
+    return paper_tables(metrics, name, counts, departures)
 
 
 def _departures(settings: Settings, counts: dict[str, int], failed: int) -> list[str]:

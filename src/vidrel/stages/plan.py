@@ -5,7 +5,7 @@ All paths are relative to the results folder, which is the working directory.
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from typing import Any
 from vidrel.config import Settings
 from vidrel.datasets.benchmarks import Benchmark
 from vidrel.stages.graph import Graph, Step, is_trained, stage_of
+from vidrel.stages.graph_building import build_graph
 from vidrel.store.atomic import write_json, write_text
 from vidrel.store.cache import Cache
 from vidrel.store.collection import Video
@@ -56,6 +57,7 @@ class Plan:
     videos: list[Video]
     benchmark: Benchmark | None
     generations: dict[str, str]  # part of a stage's fingerprint; --forcerun draws a new one
+    queries: dict[str, list[str]] = field(default_factory=dict)  # by video, from the user's file
 
     @classmethod
     def load(cls) -> "Plan":
@@ -65,6 +67,7 @@ class Plan:
             [Video(**video) for video in saved["videos"]],
             saved["benchmark"] and Benchmark.model_validate(saved["benchmark"]),
             saved["generations"],
+            saved["queries"],
         )
 
     def save(self) -> None:
@@ -73,12 +76,13 @@ class Plan:
             "videos": [asdict(video) for video in self.videos],
             "benchmark": self.benchmark and self.benchmark.model_dump(),
             "generations": self.generations,
+            "queries": self.queries,
         }
         write_text(PLAN, json.dumps(saved, default=str))
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.settings, self.benchmark.vocabulary if self.benchmark else None)
+        return build_graph(self.settings, self.benchmark)
 
     @property
     def steps(self) -> dict[str, Step]:

@@ -1,10 +1,14 @@
 """Works out which videos a run is about. The working directory is the results folder."""
 
+import os
+import unicodedata
+from collections import defaultdict
 from pathlib import Path
 
 from vidrel.config import Settings
 from vidrel.core.errors import RunError
 from vidrel.datasets.benchmarks import Benchmark, find_benchmark
+from vidrel.datasets.queries import read_queries
 from vidrel.stages.demo import DEMO
 from vidrel.stages.plan import DONE, MOT, PLAN, STATE, Plan, read_output
 from vidrel.store.collection import Video, grow, load_collection, save_collection
@@ -17,16 +21,20 @@ TOY_OUTPUT = f"{DONE}/toy.json"
 def make_plan(settings: Settings) -> Plan:
     if tracks := settings.dataset.tracks:
         _check_imported(tracks)
+    for name, source in settings.ground.sources.items():
+        if not source.is_file():
+            raise RunError(f"ground.sources.{name}: {source} is no file.")
     known, benchmark = load_collection(COLLECTION), None
     if not settings.dataset.name:
         videos = grow(known, settings.videos, Path.cwd()) or [DEMO]
     elif known:
         raise RunError(f"{Path.cwd()} holds your own videos. Give the dataset another folder.")
     else:
-        benchmark = find_benchmark(settings.dataset)
+        benchmark = find_benchmark(settings)
         videos = _benchmark_videos(settings, benchmark)
     generations = read_output(PLAN)["generations"] if PLAN.exists() else {}
-    return Plan(settings, videos, benchmark, generations)
+    queries = _queries_by_video(settings.queries_file, videos) if settings.queries_file else {}
+    return Plan(settings, videos, benchmark, generations, queries)
 
 
 def save_plan(plan: Plan) -> None:
@@ -38,32 +46,55 @@ def save_plan(plan: Plan) -> None:
 
 def generated_inputs(plan: Plan) -> list[str]:
     """The outputs of the rules that make this run's videos."""
-    if plan.settings.dataset.name == "toy":
+    if plan.settings.dataset.is_toy:
         return [TOY_OUTPUT]
     return [DEMO.path] if plan.videos == [DEMO] else []
 
 
-def toy_stamp() -> str:
-    return code_digest("vidrel.datasets.toy")
+def toy_stamp(name: str | None) -> str:
+    return code_digest(f"vidrel.datasets.{str(name).replace('-', '_')}")
 
 
 def _benchmark_videos(settings: Settings, benchmark: Benchmark) -> list[Video]:
     """A missing file stays in: it fails, and is named."""
-    parts = benchmark.annotations
-    if settings.trains and not parts["train"]:
+    parts, trains = benchmark.annotations, settings.trains or settings.grounders_to_train
+    if trains and not parts["train"]:
         raise RunError(
             f"{settings.dataset.root} has no training annotations among the chosen videos."
         )
-    chosen = {
-        v: path for v, path in benchmark.videos.items() if settings.trains or v in parts["test"]
-    }
-    if settings.dataset.name == "toy":
-        stamp = toy_stamp()
+    chosen = {v: path for v, path in benchmark.videos.items() if trains or v in parts["test"]}
+    if settings.dataset.is_toy:
+        stamp = toy_stamp(settings.dataset.name)
         return [Video(video, str(path), stamp, generated=True) for video, path in chosen.items()]
     return [
         Video(v, str(path), stat_signature(path) if path.exists() else "")
         for v, path in chosen.items()
     ]
+
+
+def _queries_by_video(file: Path, videos: list[Video]) -> dict[str, list[str]]:
+    """A row names its video by id, or by the end of its path."""
+    exact: dict[str, set[str]] = defaultdict(set)
+    for video in videos:
+        parts = Path(video.path).absolute().parts
+        for name in ("/".join(parts[start:]).replace("//", "/") for start in range(len(parts))):
+            exact[_plain(name)].add(video.id)
+    exact |= {_plain(video.id): {video.id} for video in videos}
+    queries = defaultdict(list)
+    for query in read_queries(file):
+        beside = os.path.normpath(file.parent / query.video)
+        match sorted(exact[_plain(query.video)] or exact[_plain(beside)]):
+            case [video_id]:
+                queries[video_id].append(query.sentence)
+            case []:
+                raise RunError(f"{file}: no video here is called {query.video}. Name it to add it.")
+            case several:
+                raise RunError(f"{file}: {query.video} may be any of {', '.join(several)}.")
+    return dict(queries)
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/").removeprefix("./")
 
 
 def _check_imported(tracks: Path) -> None:

@@ -1,3 +1,4 @@
+from vidrel import config
 from vidrel.core.regions import Regions
 from vidrel.core.timeline import Timeline
 from vidrel.core.tracks import TrackSet
@@ -8,6 +9,6 @@ from vidrel.stages.job import Job, Outcomes, Task
 def compute(job: Job) -> Outcomes:
     def regions(task: Task) -> Regions:
         tracks, timeline = task.read("track", TrackSet), task.read("sample", Timeline)
-        return find_regions(tracks, timeline, job.settings.regions)
+        return find_regions(tracks, timeline, config.Regions(**job.step.settings))
 
     return job.each(regions)

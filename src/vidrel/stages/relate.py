@@ -1,11 +1,9 @@
 from vidrel.core.relations import Relations
 from vidrel.encoders.clip import Clip
 from vidrel.relations.association import likely_spans, merge_windows
-from vidrel.relations.compositional.everyday import Everyday
-from vidrel.relations.compositional.network import Compositional
+from vidrel.relations.compositional.everyday import for_everyday
 from vidrel.relations.conflicts import without_conflicts
 from vidrel.relations.learned import LearnedModel
-from vidrel.relations.scene import RelationModel
 from vidrel.runtime.device import Device
 from vidrel.stages.job import Job, Outcomes, Task, weights_on_disk
 from vidrel.stages.scenes import read_scene
@@ -17,10 +15,7 @@ def compute(job: Job) -> Outcomes:
     clip = Clip(clip_weights, device, text_only=True)
     learned = LearnedModel.load(how["model"], clip, device, weights)
     predicates, is_benchmark = how["predicates"], how["novel"] is not None
-    model: RelationModel = learned
-    if isinstance(learned.network, Compositional) and not is_benchmark:
-        learned.network.literal = False
-        model = Everyday(learned, learned.network.lexicon, clip.texts)
+    model = learned if is_benchmark else for_everyday(learned, clip.texts)
 
     def relations(task: Task) -> Relations:
         scene = read_scene(task)

@@ -60,9 +60,10 @@ def _page(kept: Kept, folder: Path, look: object) -> dict:
             name: kept.read(name).to_pandas() for name in VideoRows._fields
         }
         rows = VideoRows(**tables)
-        for number, jpeg in enumerate(rows.stills.jpeg):
-            with replacing(folder / f"{number}.jpg") as draft:
-                draft.write_bytes(jpeg)
+        for suffix, files in (("jpg", rows.stills.jpeg), ("mp4", rows.clips.mp4)):
+            for number, content in enumerate(files):
+                with replacing(folder / f"{number}.{suffix}") as draft:
+                    draft.write_bytes(content)
         write_text(folder / "index.html", video_page(rows))
         write_json(saved, overview(rows, str(folder.relative_to(REPORT.parent))))
     return json.loads(saved.read_bytes())

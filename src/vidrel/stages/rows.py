@@ -10,9 +10,13 @@ from vidrel.core.regions import Captions, Regions, Role
 from vidrel.core.relations import Relations
 from vidrel.core.timeline import Timeline
 from vidrel.core.tracks import Labels, TrackSet
+from vidrel.core.tubes import Answers
+from vidrel.grounding.fusion import made_valid
+from vidrel.report.clips import Clips
 from vidrel.report.stills import Stills
+from vidrel.stages.graph import ANSWERING, stage_of
 from vidrel.stages.job import Task
-from vidrel.store.tables import SCHEMAS, make_table
+from vidrel.store.tables import make_table
 
 
 def video_rows(task: Task, settings: Settings) -> pa.Table:
@@ -50,8 +54,6 @@ def track_rows(task: Task, settings: Settings) -> pa.Table:
 
 
 def caption_rows(task: Task, settings: Settings) -> pa.Table:
-    if "caption" not in task.inputs:
-        return SCHEMAS["captions"].empty_table()
     captions, regions = task.read("caption", Captions), task.read("regions", Regions)
     ids, frames = task.read("track", TrackSet).ids, regions.frames[captions.regions]
     columns = {
@@ -79,8 +81,6 @@ def relation_rows(task: Task, settings: Settings) -> pa.Table:
 
 
 def still_rows(task: Task, settings: Settings) -> pa.Table:
-    if "stills" not in task.inputs:
-        return SCHEMAS["stills"].empty_table()
     stills, ids = task.read("stills", Stills), task.read("track", TrackSet).ids
     columns = {
         "frame": stills.frames,
@@ -89,6 +89,37 @@ def still_rows(task: Task, settings: Settings) -> pa.Table:
         "jpeg": stills.pictures(),
     }
     return make_table("stills", columns, video=task.video.id)
+
+
+def grounding_rows(task: Task, settings: Settings) -> pa.Table:
+    times, parts = task.read("sample", Timeline).times, []
+    for model, answers in answers_by_model(task).items():
+        tubes = list(map(made_valid, answers.tubes().values()))
+        ends = np.cumsum([0, *(len(tube.boxes) for tube in tubes)])
+        numbers = np.concatenate([[], *(tube.boxes.ravel() for tube in tubes)], dtype=np.float32)
+        boxes = pa.ListArray.from_arrays(4 * np.arange(ends[-1] + 1), numbers)
+        columns = {
+            "query": answers.sentences,
+            "query_id": answers.ids if settings.dataset.name else [None] * len(tubes),
+            "score": answers.scores,
+            "track": [tube.track if tube.track >= 0 else None for tube in tubes],
+            "boxes": pa.ListArray.from_arrays(ends, boxes),
+        }
+        for edge, frames in zip(("start", "end"), answers.spans.T, strict=True):
+            columns |= {f"{edge}_frame": frames, f"{edge}_s": times.take(frames, mode="clip")}
+        parts.append(make_table("groundings", columns, video=task.video.id, model=model))
+    return pa.concat_tables(parts)
+
+
+def clip_rows(task: Task, settings: Settings) -> pa.Table:
+    clips = task.read("clips", Clips)
+    columns = {"query": clips.sentences, "model": clips.models, "mp4": clips.files()}
+    return make_table("clips", columns, video=task.video.id)
+
+
+def answers_by_model(task: Task) -> dict[str, Answers]:
+    steps = (step for step in task.inputs if stage_of(step) in ANSWERING)
+    return {step.partition("@")[2]: task.read(step, Answers) for step in steps}
 
 
 def track_set(settings: Settings) -> str:
@@ -102,5 +133,7 @@ ROWS: dict[str, Callable[[Task, Settings], pa.Table]] = {
     "tracks": track_rows,
     "captions": caption_rows,
     "relations": relation_rows,
+    "groundings": grounding_rows,
     "stills": still_rows,
+    "clips": clip_rows,
 }

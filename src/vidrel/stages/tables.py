@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from vidrel.datasets.mot import labels_file, write_mot
-from vidrel.stages.graph import TABLE_SOURCES, TABLE_TARGETS, stage_of
+from vidrel.stages.graph import PICTURE_TABLES, TABLE_TARGETS, input_name
 from vidrel.stages.job import Task, read_tasks
 from vidrel.stages.plan import MOT, STATE, Plan, finish, read_output, tables_output
 from vidrel.stages.rows import ROWS, track_set
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 def write_tables(plan: Plan, target: str) -> None:
     graph, names = plan.graph, ("videos", *TABLE_TARGETS[target])
     steps = [step for step in graph.for_tables(target) if not plan.steps[step].whole]
-    shown = [step for step in steps if step in graph.shown.values()]
+    shown = [step for step in steps if step in graph.shown]
     tasks = {task.video.id: task for task in read_tasks(plan, shown)}
     errors = {
         t.video.id: t.error for step in steps[::-1] for t in read_tasks(plan, [step]) if t.error
@@ -38,7 +38,7 @@ def write_tables(plan: Plan, target: str) -> None:
         task = tasks.get(video.id)
         if error := errors.get(video.id):
             row = make_table("videos", {"video": [video.id]}, status="failed", error=error)
-        elif task and "track" not in task.inputs:  # a benchmark's training video
+        elif task and plan.benchmark and video.id not in plan.annotations("test"):
             row = ROWS["videos"](task, plan.settings)
         elif kept := _keep(plan, task, names, code) if task else Kept.fullest(KEPT, video.id):
             current[video.id], row = kept, kept.read("videos")
@@ -48,9 +48,10 @@ def write_tables(plan: Plan, target: str) -> None:
 
     sources = {name: digest([str(k.files().get(name)) for k in current.values()]) for name in names}
     sources["videos"] = digest([row.to_pylist() for row in video_rows])
-    exported = {str(MOT / f"{video}.txt"): str(k.files()["tracks"]) for video, k in current.items()}
+    tracked = current if not plan.benchmark or graph.behind("tracks") else {}
+    exported = {str(MOT / f"{video}.txt"): str(k.files()["tracks"]) for video, k in tracked.items()}
     _drop_what_disagrees(names, sources, exported)
-    written = [Path(f"{name}.parquet") for name in names if name != "stills"]
+    written = [Path(f"{name}.parquet") for name in names if name not in PICTURE_TABLES]
     for path in written:
         parts = (kept.read(path.stem) for kept in current.values())
         write_table(path, path.stem, video_rows if path.stem == "videos" else parts)
@@ -66,18 +67,17 @@ def current_rows() -> dict[str, Kept]:
 
 def _keep(plan: Plan, task: Task, names: tuple[str, ...], code: str) -> Kept:
     settings = plan.settings
-    basis = digest(
-        task.inputs.get("hash", task.inputs["sample"]).digest, task.inputs["track"].digest
-    )
+    inputs = {name: entry.digest for name, entry in task.inputs.items()}
+    basis = digest(inputs.get("hash", inputs["sample"]), inputs.get("track"))
     kept = Kept.on_basis(KEPT, task.video.id, basis)
     constants = code, track_set(settings), settings.caption.model, settings.relate.model
     keys = {}
     for name in reversed(names):  # `videos` last: it marks the rest as whole
-        source = plan.graph.shown.get(TABLE_SOURCES.get(name, "regions"), "")
-        stages = {stage_of(step) for step in plan.graph.upstream([source])} & task.inputs.keys()
-        keys[name] = digest(constants, {stage: task.inputs[stage].digest for stage in stages})
+        steps = {input_name(step) for step in plan.graph.behind(name)} & inputs.keys()
+        keys[name] = digest(constants, {step: inputs[step] for step in steps})
         if not kept.has(name, keys[name]):
-            kept.write(name, keys[name], ROWS[name](task, settings))
+            rows = ROWS[name](task, settings) if steps else SCHEMAS[name].empty_table()
+            kept.write(name, keys[name], rows)
     kept.keep_only(keys)
     return kept
 
@@ -95,7 +95,9 @@ def _drop_what_disagrees(
         if any(sources.get(name, old) != old for name, old in read_output(done)["sources"].items()):
             done.unlink()
     if any(exported.get(path, old) != old for path, old in _exported_before().items()):
-        for path in (Path(f"{name}.parquet") for name in {"captions", "relations"} - {*names}):
+        for path in (
+            Path(f"{name}.parquet") for name in {"captions", "relations", "groundings"} - {*names}
+        ):
             if path.exists():
                 path.unlink()
                 log.info("removed %s, which was made from other tracks; a full run writes it", path)

@@ -18,7 +18,7 @@ def annotation_of(job: Job, task: Task) -> Annotation:
 
 
 def own_inputs(plan: Plan, step: Step, tasks: list[Task]) -> list[object]:
-    assert plan.benchmark
+    assert plan.benchmark and plan.benchmark.vocabulary
     names = plan.benchmark.vocabulary.objects.all, plan.benchmark.vocabulary.predicates.all
     files = plan.annotations(step.part)
     return [(file_digest(files[task.video.id]), names) for task in tasks]

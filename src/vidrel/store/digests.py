@@ -17,7 +17,7 @@ PLUMBING = (
     "vidrel.store",
     "vidrel.runtime.batching",
     "vidrel.runtime.weights",
-    "vidrel.stages.graph",
+    "vidrel.stages.graph",  # and the modules whose names go on from it
     "vidrel.stages.job",
     "vidrel.stages.plan",
 )

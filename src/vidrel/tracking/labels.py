@@ -10,27 +10,15 @@ import numpy as np
 from scipy.special import softmax
 
 from vidrel.core import boxes
-from vidrel.core.arrays import Floats, Ints, groups, unit
-from vidrel.core.names import CLIP_SCALE, TextEncoder, name_vectors, spoken
-from vidrel.core.regions import Features, Regions, Role
+from vidrel.core.arrays import Floats, Ints, unit
+from vidrel.core.names import CLIP_SCALE, COMMON_OBJECTS, TextEncoder, name_vectors, spoken
+from vidrel.core.regions import Features, Regions, track_looks
 from vidrel.core.tracks import Labels, TrackSet
 
-SHARP_SCALE = 96  # pixels; CLIP's word counts for less on smaller crops
 OVERRULE = 6.5  # how many logits CLIP needs to choose against the detector
 KINSHIP = 8.0  # how sharply a new name is tied to its nearest classes
 PREFERENCE = 2.0  # logits that a name gets over the class that it is a synonym of
 MOSTLY_PEOPLE = 4.0  # logits for a track with no class: such files are nearly always of people
-
-# COCO's classes: the yardstick of what a name means, and the labels of tracks that came with none.
-COMMON_OBJECTS = """
-person bicycle car motorcycle airplane bus train truck boat traffic_light fire_hydrant stop_sign
-parking_meter bench bird cat dog horse sheep cow elephant bear zebra giraffe backpack umbrella
-handbag tie suitcase frisbee skis snowboard sports_ball kite baseball_bat baseball_glove skateboard
-surfboard tennis_racket bottle wine_glass cup fork knife spoon bowl banana apple sandwich orange
-broccoli carrot hot_dog pizza donut cake chair couch potted_plant bed dining_table toilet tv laptop
-mouse remote keyboard cell_phone microwave oven toaster sink refrigerator book clock vase scissors
-teddy_bear hair_drier toothbrush
-""".split()
 
 
 def label_tracks(
@@ -63,7 +51,7 @@ def label_tracks(
         PREFERENCE * asked + MOSTLY_PEOPLE * np.equal(names, "person")
     )
 
-    looks, sharpness = _looks(len(tracks), regions, features)
+    looks, sharpness = track_looks(len(tracks), regions, features.vectors)
     logits = CLIP_SCALE * sharpness[:, None] * looks @ texts.T + np.log(prior + 1e-30)
     _separate(logits, votes.argmax(axis=1), asked, regions)
     return _most_likely(logits, list(spelling.values()))
@@ -73,7 +61,11 @@ def label_by_clip(
     count: int, regions: Regions, features: Features, objects: Sequence[str], encode: TextEncoder
 ) -> Labels:
     """Eq. 1 alone, for benchmarks: a detector may have been taught the novel objects."""
-    logits = CLIP_SCALE * _looks(count, regions, features)[0] @ name_vectors(objects, encode).T
+    logits = (
+        CLIP_SCALE
+        * track_looks(count, regions, features.vectors)[0]
+        @ name_vectors(objects, encode).T
+    )
     return _most_likely(logits, objects)
 
 
@@ -90,17 +82,6 @@ def _support(texts: Floats, classes: int, asked: np.ndarray) -> Floats:
     support = np.exp(KINSHIP * (likeness - nearest))
     support[:, :classes] = np.eye(classes)
     return support * np.exp(PREFERENCE * nearest**3 * asked)
-
-
-def _looks(count: int, regions: Regions, features: Features) -> tuple[Floats, Floats]:
-    """Each track's features, mostly from its clear views, and how far they can be trusted."""
-    looks, scales = np.zeros((count, features.vectors.shape[1])), np.zeros(count)
-    objects = np.flatnonzero(regions.roles == Role.OBJECT)
-    for rows in (objects[group] for group in groups(regions.tracks[objects, 0])):
-        track, weights = regions.tracks[rows[0], 0], regions.clarity[rows]
-        looks[track] = weights @ features.vectors[rows]
-        scales[track] = np.average(boxes.scale(regions.boxes[rows]), weights=weights)
-    return unit(looks), np.minimum(scales / SHARP_SCALE, 1)
 
 
 def _separate(logits: Floats, kinds: Ints, asked: np.ndarray, regions: Regions) -> None:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from vidrel.core.errors import RunError
-from vidrel.grounding.text_encoder import SmallText
+from vidrel.grounding.text_encoder import Text
 
 
 @dataclass(frozen=True)
 class Shape:
-    text: str | SmallText  # DistilBERT's folder, or a small model to train from scratch
+    text: Text  # DistilBERT's folder, or a small model to train from scratch
     features: int  # the width of a tube's features
     clips: int = 16
     parts_per_clip: int = 2  # projected one by one, then averaged

@@ -8,7 +8,6 @@ from torch import Tensor
 from torchvision.ops import box_area, clip_boxes_to_image
 
 from vidrel.grounding.tubedetr.frames import box_scale, longest_side, scale_to
-from vidrel.grounding.tubedetr.shape import Shape
 
 # By resolution: the shorter side at the end, the shorter side before a crop, a crop's least side.
 SIDES = {
@@ -33,13 +32,11 @@ class Example:
         return self.start + len(self.boxes)
 
 
-def augment(example: Example, shape: Shape, random: np.random.Generator) -> Example:
-    return crop_in_space(crop_in_time(example, shape.window, random), shape.resolution, random)
-
-
-def crop_in_time(example: Example, window: int, random: np.random.Generator) -> Example:
+def crop_in_time(
+    example: Example, window: int, random: np.random.Generator, freely: bool = True
+) -> Example:
     """Half of the time, loses frames around the span. Only a window too short cuts into it."""
-    if random.random() < 0.5:
+    if freely and random.random() < 0.5:
         count = len(example.frames)
         first = random.integers(max(example.start, 1))
         last = random.integers(min(example.end, count - 1), count)

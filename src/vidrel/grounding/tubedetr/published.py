@@ -54,6 +54,12 @@ def load_published(path: Path, text: str | SmallText) -> TubeDetr:
     return network.eval()
 
 
+def start_from(network: TubeDetr, path: Path) -> None:
+    """MDETR's checkpoint or a ResNet's, told apart by content."""
+    is_mdetr = read_checkpoint(path).keys() & {"model", "model_ema"}
+    (start_from_mdetr if is_mdetr else start_from_imagenet)(network, path)
+
+
 def start_from_mdetr(network: TubeDetr, path: Path) -> None:
     """Its first object query becomes every frame's. The fast branch and span head stay new."""
     weights = _weights(read_checkpoint(path), path, UNUSED + ONLY_IN_MDETR)

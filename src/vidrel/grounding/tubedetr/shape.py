@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from vidrel.core.errors import RunError
-from vidrel.grounding.text_encoder import SmallText
+from vidrel.grounding.text_encoder import Text
 
 RESNETS = ("resnet18", "resnet34", "resnet50", "resnet101", "resnet152")
 
 
 @dataclass(frozen=True)
 class Shape:
-    text: str | SmallText  # RoBERTa's folder, or a small model to train from scratch
+    text: Text  # RoBERTa's folder, or a small model to train from scratch
     backbone: str | tuple[int, ...] = "resnet101"  # or a small one's channels at 1/2, 1/4, ... size
     width: int = 256
     heads: int = 8

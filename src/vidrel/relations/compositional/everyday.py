@@ -9,9 +9,11 @@ from scipy.special import expit, logit
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, groups
 from vidrel.core.names import CLIP_SCALE, TextEncoder, spoken, with_article
+from vidrel.core.wording import progressive
 from vidrel.relations.compositional.lexicon import KINDS, Lexicon
+from vidrel.relations.compositional.network import Compositional
+from vidrel.relations.learned import LearnedModel
 from vidrel.relations.scene import RelationModel, Scene
-from vidrel.relations.wording import progressive
 
 NEW_ACT_CHANCE = 0.03  # that a being does it to something within reach, before CLIP has looked
 NEW_ACT_TRUST, KNOWN_ACT_TRUST = 1.0, 0.3  # logits for each of CLIP's
@@ -28,9 +30,7 @@ class Everyday:
         # A user's name can mislead, as CLIP takes a "cyclist" for a bicycle: where the model has
         # not learned it, the detector's class is the safer one.
         names = [
-            label
-            if spoken(label) in self.lexicon.objects
-            else max(track.votes, key=track.votes.__getitem__, default=label)
+            label if spoken(label) in self.lexicon.objects else track.likeliest_class or label
             for track, label in zip(scene.tracks, scene.labels.names, strict=True)
         ]
         scene = replace(scene, labels=replace(scene.labels, names=names))
@@ -53,6 +53,14 @@ class Everyday:
         subject, target = scene.regions.boxes[scene.regions.pair_regions[:, :2].T]
         gap = boxes.gap(subject, target) / boxes.scale(subject)
         return is_being[scene.regions.pair_tracks[:, 0]] * np.exp(-((gap / REACH) ** 2))
+
+
+def for_everyday(model: LearnedModel, encode: TextEncoder) -> RelationModel:
+    """Another kind of model stays as it is."""
+    if not isinstance(model.network, Compositional):
+        return model
+    model.network.literal = False
+    return Everyday(model, model.network.lexicon, encode)
 
 
 def clip_evidence(scene: Scene, predicates: Sequence[str], encode: TextEncoder) -> Floats:

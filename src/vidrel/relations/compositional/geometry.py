@@ -9,7 +9,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from vidrel.relations.wording import PLACES
+from vidrel.core.wording import PLACES
 
 SAMPLES = 7  # boxes a window: as many as the detector sees by default
 OWN_WIDTH, PAIR_WIDTH = 37, 52

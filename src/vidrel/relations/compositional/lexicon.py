@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import softmax
 
 from vidrel.core.arrays import Floats, unit
-from vidrel.core.names import TextEncoder, name_vectors, spoken
-from vidrel.relations.wording import (
+from vidrel.core.names import TextEncoder, centred_likeness, name_vectors, spoken
+from vidrel.core.wording import (
     AT_REST,
     COMPARISONS,
     PARTICLES,
@@ -62,7 +62,9 @@ class Lexicon:
         weights = np.equal.outer(np.array(list(map(spoken, names)), str), known).astype(float)
         if len(new := np.flatnonzero(weights.sum(axis=1) == 0)):
             others = [names[row] for row in new.tolist()]
-            near = _likeness(*(name_vectors(n, self._encode) for n in (others, self.objects)))
+            near = centred_likeness(
+                *(name_vectors(n, self._encode) for n in (others, self.objects))
+            )
             near += KIND_WEIGHT * self.kinds(others) @ self.kinds(self.objects).T
             weights[new, 0] = STRANGENESS
             weights[new, 1:] = (1 - STRANGENESS) * softmax(SHARPNESS * near, axis=1)
@@ -72,7 +74,9 @@ class Lexicon:
         """[names, KINDS] probabilities."""
         examples = [words.split() for words in KINDS.values()]
         every = [word for words in examples for word in words]
-        near = _likeness(name_vectors(names, self._encode), name_vectors(every, self._encode))
+        near = centred_likeness(
+            name_vectors(names, self._encode), name_vectors(every, self._encode)
+        )
         parts = np.split(near, np.cumsum(list(map(len, examples)))[:-1], axis=1)
         best = [np.sort(part, axis=1)[:, -2:].mean(axis=1) for part in parts]
         return softmax(2 * SHARPNESS * np.stack(best, axis=1), axis=1)
@@ -132,14 +136,8 @@ class Lexicon:
         vectors = unit(
             np.sum([self._encode(list(map(t.format, verbs))) for t in VERB_TEMPLATES], 0)
         )
-        return _likeness(vectors[:1], vectors[1:])[0, [verbs[1:].index(v) for v in others]]
+        return centred_likeness(vectors[:1], vectors[1:])[0, [verbs[1:].index(v) for v in others]]
 
 
 def _whole(phrase: Phrase) -> str:
     return " ".join(phrase).strip()
-
-
-def _likeness(vectors: Floats, known: Floats) -> Floats:
-    """Cosines about the known ones' mean, since CLIP's texts all point much the same way."""
-    centre = known.mean(axis=0)
-    return unit(vectors - centre) @ unit(known - centre).T

@@ -5,10 +5,10 @@ from torch import Tensor, nn
 from torch.nn.functional import dropout, gelu
 
 from vidrel import config
+from vidrel.core.wording import CONVERSE, MUTUAL, PLACES, place_order
 from vidrel.relations.compositional.geometry import OWN_WIDTH, PAIR_WIDTH
 from vidrel.relations.compositional.lexicon import Lexicon
 from vidrel.relations.sequences import Batch
-from vidrel.relations.wording import CONVERSE, MUTUAL, PLACES, place_order
 
 NAME_WIDTH = 32
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy
 
 from vidrel import config
+from vidrel.core.wording import EXCLUSIVE, MIRRORED, PLACES, REVERSED, parse, place_order
 from vidrel.encoders.clip import Clip
 from vidrel.relations.compositional.geometry import Geometry
 from vidrel.relations.compositional.inputs import window_pairs
@@ -19,7 +20,6 @@ from vidrel.relations.compositional.member import Member
 from vidrel.relations.network import Network
 from vidrel.relations.scene import Scene
 from vidrel.relations.sequences import Batch, Sequences
-from vidrel.relations.wording import EXCLUSIVE, MIRRORED, PLACES, REVERSED, parse, place_order
 from vidrel.runtime.device import Device
 
 HIDDEN_NAMES = 0.05  # the share of names that are hidden in training

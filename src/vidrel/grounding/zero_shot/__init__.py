@@ -1,0 +1,1 @@
+"""A grounder that needs no training; see docs/grounding.md."""

@@ -1,0 +1,127 @@
+"""Picks the track that fits a sentence, and then the span."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
+
+from vidrel.core.arrays import Floats, Ints
+from vidrel.core.names import CLIP_SCALE, TextEncoder, with_article
+from vidrel.core.spans import level_runs, span_ious
+from vidrel.core.tubes import Query, Span, Tube, by_segment
+from vidrel.grounding.zero_shot.cues import Cues, Paths
+from vidrel.grounding.zero_shot.looks import Looks
+from vidrel.grounding.zero_shot.sentence import Reading, read_sentence
+from vidrel.relations.scene import RelationModel, Scene
+
+UNSEEN_LINK = 0.15  # the chance of a link whose other end was not detected, or not paired
+DEED_WEIGHT = 0.3  # logits for each of CLIP's, on what the target does
+SALIENCE = 0.2  # the power of a track's time in view: people ask about what they noticed
+BLURS_S = (0.5, 1.5)
+DOUBT = 0.15  # that a cue is wrong at a moment
+
+
+@dataclass(frozen=True)
+class ZeroShot:
+    relations: RelationModel
+    encode: TextEncoder
+
+    def answer(self, scene: Scene, queries: Sequence[Query]) -> dict[str, Tube]:
+        looks, every_view = Looks(scene, self.encode), scene.regions.views(len(scene.tracks))
+        answers = {}
+        for segment, asked in by_segment(queries, scene.timeline.frames).items():
+            views = [scene.regions.within(rows, segment) for rows in every_view]
+            if any(map(len, views)):
+                frames = [scene.regions.frames[rows] for rows in views]
+                stretch = _Stretch(
+                    scene, segment, views, Paths(scene.timeline, scene.tracks, frames)
+                )
+                answers |= {
+                    q.id: self._tube(stretch, looks, read_sentence(q.sentence)) for q in asked
+                }
+        return answers
+
+    def _tube(self, stretch: "_Stretch", looks: Looks, reading: Reading) -> Tube:
+        scene, counts = stretch.scene, np.array(list(map(len, stretch.views)))
+        cues = Cues.of(
+            reading.target.name if reading.other_acts else f"{reading.target.name} {reading.rest}"
+        )
+        fits = looks.fit(reading.target) * scene.tracks.scores * (counts > 0)
+        fits = fits * stretch.paths.fit(cues, fits)
+        links, deeds = self._links(stretch, looks, reading), self._deeds(stretch, reading)
+        for curves in filter(None, (links, deeds)):
+            fits = fits * _relative(np.array([_high(curve) for curve in curves]), fits)
+        chosen = int(np.where(counts > 0, fits * counts**SALIENCE, -1).argmax())
+
+        signs = [curves[chosen] for curves in (links, deeds) if curves]
+        signs += [stretch.paths.motion(chosen, name) for name in cues.motions]
+        span = stretch.span(chosen, signs)
+        return replace(Tube.along(scene.tracks[chosen], span), score=float(fits[chosen]))
+
+    def _links(self, stretch: "_Stretch", looks: Looks, reading: Reading) -> list[Floats]:
+        """For each view of each track, the chance that it is linked to the other thing named."""
+        regions = stretch.scene.regions
+        if not (reading.other and len(regions.pair_tracks)):
+            return []
+        own, other = (1, 0) if reading.other_acts else (0, 1)
+        partners = looks.fit(reading.other)
+        holds = self.relations.score(stretch.scene, [reading.link])[:, 0]
+        holds = DOUBT + (1 - DOUBT) * holds / max(holds.max(), 0.05)
+        chances = np.zeros(len(regions.frames))
+        rows = regions.pair_regions[:, own]
+        np.maximum.at(chances, rows, holds * partners[regions.pair_tracks[:, other]])
+        floor = UNSEEN_LINK * max(1 - partners.max(), 0.3)
+        return [floor + (1 - floor) * chances[rows] for rows in stretch.views]
+
+    def _deeds(self, stretch: "_Stretch", reading: Reading) -> list[Floats]:
+        """For each view of each track, whether its crop shows what the sentence says of it."""
+        if not reading.rest or reading.other_acts:
+            return []
+        noun = with_article(reading.target.noun or "thing")
+        plain, full = self.encode([f"a photo of {noun}", f"a photo of {noun} {reading.rest}"])
+        pixels = stretch.scene.pixels
+        return [
+            expit(DEED_WEIGHT * CLIP_SCALE * pixels[rows] @ (full - plain))
+            for rows in stretch.views
+        ]
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    scene: Scene
+    segment: Span
+    views: list[Ints]  # each track's crops in it
+    paths: Paths
+
+    def span(self, track: int, signs: list[Floats]) -> Span:
+        """The span with the highest expected IoU, given curves that say when the sentence holds."""
+        whole, frames = (
+            Tube.along(self.scene.tracks[track], self.segment).span,
+            self.paths.frames[track],
+        )
+        if not signs or len(frames) < 2:
+            return whole
+        times = self.scene.timeline.times
+        chance = np.prod(
+            [DOUBT + (1 - DOUBT) * sign / (sign.max() + 1e-9) for sign in signs], axis=0
+        )
+        hop_s = np.ptp(times[frames]) / (len(frames) - 1)
+        curves = np.stack([gaussian_filter1d(chance, blur / hop_s) for blur in BLURS_S])
+        first, end, chances = level_runs(curves)
+        edges = np.r_[whole[0], (frames[1:] + frames[:-1] + 1) // 2, whole[1]]
+        spans = np.c_[edges[first], edges[end]]
+        # The sentence is about one of the runs, and more likely a long one.
+        start, stop = spans[(span_ious(spans) @ (chances * np.sqrt(end - first))).argmax()].tolist()
+        return start, stop
+
+
+def _high(curve: Floats) -> float:
+    """An event need not last, but one view may be a fluke."""
+    return float(np.quantile(curve, 0.75)) if len(curve) else 0.0
+
+
+def _relative(values: Floats, fits: Floats) -> Floats:
+    """Against the best among the likely tracks: these signs compare, and prove little alone."""
+    return np.minimum(values / (values[fits >= 0.2 * fits.max()].max() + 1e-9), 1)

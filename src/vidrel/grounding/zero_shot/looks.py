@@ -1,0 +1,93 @@
+"""How well each track looks like a described thing, by CLIP's cached features and the captions."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+from vidrel.core.arrays import Floats, unit
+from vidrel.core.names import (
+    CLIP_SCALE,
+    COMMON_OBJECTS,
+    TextEncoder,
+    centred_likeness,
+    spoken,
+    with_article,
+)
+from vidrel.core.regions import Role, track_looks
+from vidrel.grounding.zero_shot.sentence import COLOURS, Thing
+from vidrel.relations.scene import Scene
+
+KINSHIP = 12.0  # how sharply a noun is tied to its nearest classes
+LEAST_KIN, MOST_KIN = 0.002, 0.95  # the detector's label is seldom wrong, and never certain
+CROP_WEIGHT, CAPTION_WEIGHT, COLOUR_WEIGHT = 0.7, 0.1, 0.5
+BENEFIT_OF_DOUBT = 1.0  # logits: a true detail does not always raise CLIP's score
+
+
+@dataclass(frozen=True)
+class Looks:
+    scene: Scene
+    encode: TextEncoder
+
+    def kind(self, thing: Thing) -> Floats:
+        """The chance that each track is what the noun names."""
+        labels = list(map(spoken, self.scene.labels.names))
+        if not thing.name:
+            return np.where(np.equal(labels, "person"), 0.1, 1)
+        classes = list(dict.fromkeys([*map(spoken, COMMON_OBJECTS), *labels]))
+        vectors, own = self._photos(classes), [classes.index(label) for label in labels]
+        # The whole name matters in `teddy bear`, and misleads in `orange cat`.
+        names = self._photos([thing.noun, _without_colours(thing.name) or thing.noun])
+        near = centred_likeness(names, vectors).mean(axis=0)
+        kin = np.exp(KINSHIP * (near[own] - near.max())) * expit(20 * (near.max() - 0.3))
+        seen = self._logits(names).max(axis=1) - self._logits(vectors)[np.arange(len(own)), own]
+        return expit(logit(np.clip(kin, LEAST_KIN, MOST_KIN)) + seen)
+
+    def details(self, thing: Thing) -> Floats:
+        """Log odds that each track has the rest of the description: 0 if there is none."""
+        plain, full = self._photos([thing.noun or "thing", thing.text])
+        crops = self._logits((full - plain)[None])[:, 0]
+        odds = CROP_WEIGHT * crops + CAPTION_WEIGHT * CLIP_SCALE * self._captions @ (full - plain)
+        for colour in re.finditer(_COLOUR, thing.text):
+            # Against other colours in the same words, whatever CLIP makes of the words themselves.
+            others = [name for name in COLOURS if name != colour[0].replace("gray", "grey")]
+            texts = [thing.text[: colour.start()] + c + thing.text[colour.end() :] for c in others]
+            share = softmax(self._logits(self._photos([thing.text, *texts])), axis=1)[:, 0]
+            odds += COLOUR_WEIGHT * np.log(share * len(COLOURS))
+        return odds
+
+    def fit(self, thing: Thing) -> Floats:
+        """From 0 to 1."""
+        has_details = thing.text not in (thing.noun, "thing")
+        return self.kind(thing) * (
+            expit(self.details(thing) + BENEFIT_OF_DOUBT) if has_details else 1
+        )
+
+    def _photos(self, names: list[str]) -> Floats:
+        return self.encode([f"a photo of {with_article(name)}" for name in names])
+
+    def _logits(self, texts: Floats) -> Floats:
+        looks, sharpness = self._looks
+        return CLIP_SCALE * np.sqrt(sharpness)[:, None] * looks @ texts.T
+
+    @cached_property
+    def _looks(self) -> tuple[Floats, Floats]:
+        return track_looks(len(self.scene.tracks), self.scene.regions, self.scene.pixels)
+
+    @cached_property
+    def _captions(self) -> Floats:
+        """Each track's captions as one vector; zeros if it has none."""
+        scene, sums = self.scene, np.zeros_like(self._looks[0])
+        if captions := scene.captions:
+            own = scene.regions.roles[captions.regions] == Role.OBJECT
+            np.add.at(sums, scene.regions.tracks[captions.regions[own], 0], captions.vectors[own])
+        return unit(sums)
+
+
+_COLOUR = rf"\b({'|'.join(COLOURS)}|gray)\b"
+
+
+def _without_colours(name: str) -> str:
+    return " ".join(re.sub(rf"{_COLOUR}|\band\b|,", "", name).split())

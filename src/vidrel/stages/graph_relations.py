@@ -1,0 +1,92 @@
+"""The steps that find relations, and that train and score a model on a dataset of them."""
+
+from typing import Any
+
+from vidrel.config import Settings
+from vidrel.datasets.vocabulary import Vocabulary
+from vidrel.stages.graph import Graph, Step
+from vidrel.stages.graph_scenes import add_features, add_found_tracks, add_labels
+
+# Each task's tracks and labels.
+TASKS = {
+    "sgdet": ("", "label"),
+    "sgcls": ("@annotated", "label@annotated"),
+    "predcls": ("@annotated", "label@true"),
+}
+
+
+def add_own_relations(graph: Graph, s: Settings) -> list[str]:
+    """Like the next, it returns the steps that the tables show."""
+    add_found_tracks(graph, s, s.objects, "")
+    add_features(graph, s)
+    add_labels(graph, s, s.objects)
+    wanted = {"predicates": s.predicates, "min_score": s.relate.min_score, "novel": None}
+    graph.steps["relate"] = _relate(graph, s.relate.model, s, "", "label", wanted)
+    return [*graph.scene(), "label", "relate"]
+
+
+def add_relation_benchmark(graph: Graph, s: Settings, names: Vocabulary) -> list[str]:
+    steps, tasks = graph.steps, [task for task in TASKS if task in s.dataset.tasks]
+    if "sgdet" in tasks:
+        add_found_tracks(graph, s, names.objects.all, "test")
+        add_features(graph, s)
+        if s.opens_videos:
+            add_labels(graph, s, names.objects.all, by_clip_alone=True)
+        else:
+            steps["label"] = Step("true_labels", ("track",), part="test")
+    # This step checks each video against its annotation, whatever the tasks.
+    steps["track@annotated"] = _annotated_tracks("test")
+    if {"sgcls", "predcls"} & {*tasks}:
+        add_features(graph, s, "@annotated")
+    if "sgcls" in tasks:
+        add_labels(graph, s, names.objects.all, "@annotated", by_clip_alone=True)
+    if "predcls" in tasks:
+        steps["label@true"] = Step("true_labels", ("track@annotated",), part="test")
+    if s.trains:
+        steps["track@train"] = _annotated_tracks("train")
+        pixels = any(own.reads_pixels for own in s.models().values())
+        add_features(graph, s, "@train", pixels, captions=s.relate.model == "openvidvrd")
+        steps["truth"] = Step("truth", (), part="train", reads_outside=True)
+
+    wanted = {"predicates": names.predicates.all, "novel": names.predicates.novel}
+    for model, own in s.models().items():
+        if not s.caption.enabled and own.openvidvrd.aggregation != s.openvidvrd.aggregation:
+            continue  # with nothing to aggregate, it would only repeat the main model
+        if s.trains:
+            steps[f"train@{model}"] = _train(graph, own, names)
+        for task in tasks:
+            steps[f"relate@{model}-{task}"] = _relate(graph, model, own, *TASKS[task], wanted)
+        needs = ("track@annotated", *(f"relate@{model}-{task}" for task in tasks))
+        steps[f"evaluate@{model}"] = Step("evaluate", needs, part="test", whole=True)
+    which, label = TASKS[tasks[0]]
+    return [*graph.scene(which), label, f"relate@{s.relate.model}-{tasks[0]}"]
+
+
+def _train(graph: Graph, own: Settings, names: Vocabulary) -> Step:
+    network = getattr(own, own.relate.model).model_dump()
+    if "aggregation" in network and not own.caption.enabled:
+        network["aggregation"] = "none"
+    how = {
+        "model": own.relate.model,
+        "train": own.train.model_dump(),
+        "settings": network,
+        "objects": sorted(getattr(names.objects, own.train.labels)),
+        "predicates": sorted(getattr(names.predicates, own.train.labels)),
+        "precision": own.runtime.precision,
+    }
+    captions = network.get("aggregation", "none") != "none"
+    needs = ("sample", *graph.scene("@train", captions), "truth")
+    return Step("train", needs, how, ("clip",), "train", whole=True)
+
+
+def _relate(
+    graph: Graph, model: str, own: Settings, which: str, label: str, wanted: dict[str, Any]
+) -> Step:
+    weights = f"train@{model}" if own.trains else "relate"
+    how = wanted | {"model": own.relate.model, "precision": own.runtime.precision}
+    needs = ("sample", *graph.scene(which, own.relate.model == "openvidvrd"), label)
+    return Step("relate", needs, how, ("clip", weights), graph.steps[label].part)
+
+
+def _annotated_tracks(part: str) -> Step:
+    return Step("annotated_tracks", ("sample",), part=part, reads_outside=True)

@@ -1,0 +1,64 @@
+"""What the two grounders' training steps share: the videos, their labels, and the text model."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from vidrel.core.errors import RunError
+from vidrel.core.timeline import Timeline
+from vidrel.core.tubes import Query
+from vidrel.grounding.text_encoder import SmallText, Text, words_of
+from vidrel.stages.grounding.asked import asked, misfit
+from vidrel.stages.job import Task, weights_on_disk
+from vidrel.stages.plan import Plan
+from vidrel.stages.training import training_tasks
+from vidrel.store.digests import digest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Lessons:
+    queries: dict[Task, list[Query]]
+    text_role: str  # if the language model is a pretrained one
+
+    @classmethod
+    def of(cls, plan: Plan, name: str) -> "Lessons":
+        by_video, queries = asked(plan, "train", boxes=True), {}
+        if boxless := [q for own in by_video.values() for q in own if not q.truth]:
+            raise RunError(
+                f"Training needs true boxes, and {boxless[0].id} has none. VidSTG's are in "
+                "VidOR's annotations: put those under dataset.root."
+            )
+        for task in training_tasks(plan, name):
+            if problem := misfit(by_video[task.video.id], task.read("sample", Timeline)):
+                log.warning("skipped %s: %s", task.video.id, problem)
+            else:
+                queries[task] = by_video[task.video.id]
+        if not queries:
+            raise RunError("There is nothing to train on: every training video was skipped.")
+        roles = (role for role in plan.steps[name].models if role.endswith("-text"))
+        return cls(queries, next(roles, ""))
+
+    def digest(self) -> str:
+        return digest(
+            [
+                digest(
+                    q.sentence, q.segment, q.span, q.truth.frames.tolist(), q.truth.boxes.tolist()
+                )
+                for own in self.queries.values()
+                for q in own
+                if q.truth
+            ]
+        )
+
+    def text(self) -> Text:
+        if self.text_role:
+            return weights_on_disk(self.text_role).folder
+        return SmallText(words_of(q.sentence for own in self.queries.values() for q in own))
+
+
+def sizes(shape: type, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that are fields of a network's shape."""
+    return {field.name: settings[field.name] for field in fields(shape) if field.name in settings}

@@ -1,0 +1,78 @@
+"""What every `train` step does: it trains unless the cache has the weights, and hands them out."""
+
+import fcntl
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from vidrel.runtime.weights import Weights
+from vidrel.stages.job import Task, planned_weights, read_tasks
+from vidrel.stages.plan import Plan, finish, weights_output
+from vidrel.store.atomic import replacing, write_text
+from vidrel.store.digests import digest, file_digest
+
+WEIGHTS, CURVES, CHECKPOINT = "weights.safetensors", "curves.csv", "checkpoint.pt"
+
+Item = TypeVar("Item")
+Trained = tuple[list[dict[str, float]], Callable[[Path], None]]  # curves, and a way to save it
+
+log = logging.getLogger(__name__)
+
+
+def training_tasks(plan: Plan, name: str) -> list[Task]:
+    """In an order that says nothing of their names."""
+    tasks = [t for t in read_tasks(plan, plan.steps[name].needs) if plan.takes(name, t.video)]
+    tasks.sort(key=lambda task: digest(task.video.id))
+    for task in tasks:
+        if task.error:
+            log.warning("skipped %s: %s", task.video.id, task.error)
+    tasks = [task for task in tasks if not task.error]
+    if tested := [task.video.id for task in tasks if task.video.id in plan.annotations("test")]:
+        log.warning("%d training videos, such as %s, are test videos too", len(tested), tested[0])
+    return tasks
+
+
+def hold_out(videos: Sequence[Item], share: float) -> tuple[Sequence[Item], Sequence[Item]]:
+    """Those to train on, and those that choose the best epoch."""
+    count = int(share * len(videos))
+    log.info("%d videos to train on, %d held out", len(videos) - count, count)
+    return videos[count:], videos[:count]
+
+
+def train_once(
+    plan: Plan,
+    name: str,
+    tasks: list[Task],
+    trainer: Callable[[Path], Trained],
+    labels: object = None,
+) -> None:
+    """`trainer` is given its checkpoint's path. `labels` are what it reads beside the tasks."""
+    inputs = [[entry.digest for entry in task.inputs.values()] for task in tasks]
+    models = [planned_weights(role).digest for role in plan.steps[name].models]
+    folder = plan.cache.root / "train" / digest(plan.fingerprint(name), models, inputs, labels)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:  # equal variants and other runs share the checkpoint
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (is_cached := (folder / WEIGHTS).exists()):
+            curves, save = trainer(folder / CHECKPOINT)
+            table = pd.DataFrame(curves, columns=None if curves else ["epoch"])
+            write_text(folder / CURVES, table.to_csv(index=False))
+            save(folder / WEIGHTS)
+            (folder / CHECKPOINT).unlink(missing_ok=True)
+    log.info("%d computed, %d cached", not is_cached, is_cached)
+
+    model = name.partition("@")[2]
+    copies = {
+        Path("models", f"{model}.safetensors"): WEIGHTS,
+        Path("models", f"{model}.curves.csv"): CURVES,
+    }
+    for path, source in copies.items():
+        with replacing(path) as draft:
+            shutil.copyfile(folder / source, draft)
+    weights = Weights(model, str(next(iter(copies))), file_digest(folder / WEIGHTS))
+    finish(weights_output(name), copies, weights=asdict(weights), videos=len(tasks))

@@ -1,0 +1,8 @@
+# The training-free grounder on VidSTG. Add: --set dataset.root=FOLDER
+# To train the others too: --set ground.models=zero-shot,mmn+tubedetr
+dataset:
+  name: vidstg
+mmn:
+  tubes: []           # its sentences are about things as well as people
+tubedetr:
+  epochs: 10
