@@ -123,6 +123,7 @@ tubedetr:             # docs/grounding-models.md
   dropout: 0.1        # in the transformer
   span_dropout: 0.5   # in the head for start and end
   augment: [time, space]   # random crops
+  gaze_loss: 0        # above 0, attention is taught to find the box; for training without MDETR
   epochs: 20          # passes over the sentences
   batch_size: 1       # clips
   learning_rate: 0.00005   # AdamW's

@@ -71,7 +71,13 @@ def made_up(plan: Plan, random: np.random.Generator) -> dict[str, object]:
 def main(count: int) -> None:
     videos = [Video(str(number), "", "") for number in range(count)]
     parts = {"train": {video.id: "" for video in videos}, "test": {}}
-    benchmark = Benchmark(vocabulary=standard_vocabulary("vidor"), annotations=parts, videos={})
+    benchmark = Benchmark(
+        name="vidor",
+        root=".",
+        vocabulary=standard_vocabulary("vidor"),
+        annotations=parts,
+        videos={},
+    )
     plan = Plan(load_settings(SETTINGS), videos, benchmark, {})
     entries = []
     for number in range(FILES):

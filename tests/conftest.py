@@ -44,3 +44,17 @@ def real_clip(cpu):
     from vidrel.runtime.weights import fetch_weights
 
     return Clip(fetch_weights(Settings().model), cpu)
+
+
+@pytest.fixture(scope="session")
+def shipped(real_clip, cpu):
+    """The default relation model, as a user's videos meet it."""
+    from vidrel.relations.compositional.everyday import for_everyday
+    from vidrel.relations.learned import LearnedModel
+    from vidrel.runtime.weights import fetch_weights
+    from vidrel.stages.graph import SHIPPED_WEIGHTS
+
+    weights = fetch_weights(str(SHIPPED_WEIGHTS))
+    return for_everyday(
+        LearnedModel.load("compositional", real_clip, cpu, weights), real_clip.texts
+    )

@@ -13,10 +13,15 @@ import av
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from scipy import ndimage
 
+from vidrel import config
+from vidrel.core.regions import Features
 from vidrel.core.timeline import Timeline
-from vidrel.core.tracks import Track
+from vidrel.core.tracks import Track, TrackSet
+from vidrel.relations.regions import find_regions
+from vidrel.relations.scene import Scene
 from vidrel.video.sample import frames_to_look_at
 
 ROOT = Path(__file__).parents[1]
@@ -54,6 +59,11 @@ def scenery(seed, width=160, height=120):
     return np.clip(128 + 50 * picture / picture.std(), 0, 255).astype(np.uint8)
 
 
+def halved(picture):
+    height, width = (side // 4 * 2 for side in picture.shape[:2])
+    return np.asarray(Image.fromarray(picture).resize((width, height)))
+
+
 def timeline(frames=100, fps=25, cuts=(), width=640, height=480, pan=(0, 0)):
     times, cuts = np.arange(frames + 1) / fps, np.array(cuts, np.int64)
     camera = times[:-1, None] * np.array(pan, float)
@@ -65,6 +75,15 @@ def track(number, box, start=0, end=100, step=(0, 0), label="person"):
     frames = np.arange(start, end)
     path = np.array(box, float) + (frames - start)[:, None] * np.tile(step, 2)
     return Track(number, frames, path, np.ones(len(frames)), 1.0, {label: 1.0} if label else {})
+
+
+def scene_of(actors, video=None, encode=None, pictures=None, **regions):
+    """With `encode`, each track's crops look like its text in `pictures`, or like its class."""
+    video, tracks = video or timeline(), TrackSet.of(actors)
+    regions, labels = find_regions(tracks, video, config.Regions(**regions)), tracks.own_labels()
+    texts = [f"a photo of a {name}" for name in pictures or labels.names] + ["a photo"]
+    features = encode and Features(encode(texts)[regions.tracks[:, 0]])
+    return Scene(video, tracks, labels, regions, features)
 
 
 def annotation():
@@ -106,6 +125,10 @@ def run(program, *words, cwd=None, status=0):
     )
     assert done.returncode == status, done.stderr
     return Run(done.returncode, done.stdout, done.stderr)
+
+
+def as_options(settings):
+    return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
 
 
 def wait_for(condition):

@@ -22,8 +22,10 @@ def test_the_shipped_config_lists_every_setting_at_its_default():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "workflow/configs").glob("*.yaml")))
 def test_shipped_overlays_are_valid(path):
-    base = read_config(ROOT / "workflow/configs/vidvrd.yaml") | {"dataset.root": "somewhere"}
-    assert load_settings(*[base] * (path.stem != "toy"), read_config(path)) != Settings()
+    layers = [read_config(ROOT / "workflow/configs/vidvrd.yaml")] * (path.stem == "ablations")
+    needs_files = path.stem != "blip2" and "toy" not in path.stem
+    layers += [{"dataset.root": "somewhere", "dataset.tracks": "tracks.json"}] * needs_files
+    assert load_settings(*layers, read_config(path)) != Settings()
 
 
 @pytest.mark.parametrize(
@@ -50,6 +52,12 @@ def test_a_misspelt_key_is_refused_with_the_nearest(wrong, right):
         ("caption=false", "caption.enabled"),
         ("detect.kind=open-vocabulary", "needs the names"),
         ("objects", "KEY=VALUE"),
+        ("queries= ", "a query is empty"),
+        ("ground.models=mmn", "set mmn.weights"),
+        ("ground.models=zero-shot+cg", "none of zero-shot, mmn, tubedetr"),
+        ("ground.sources.cg=file.json", "needs the dataset"),
+        ("dataset.open_videos=false", "name the dataset"),
+        ("tubedetr.backbone=16,32", "takes none"),
     ],
 )
 def test_a_bad_value_is_named(assignment, message):

@@ -1,8 +1,9 @@
 from vidrel.config import load_settings
 from vidrel.config_files import read_config
+from vidrel.datasets.benchmarks import Benchmark
 from vidrel.datasets.vocabulary import standard_vocabulary
 from vidrel.report.paper import ABLATIONS
-from vidrel.stages.graph import Graph
+from vidrel.stages.graph_building import build_graph
 
 from support import ROOT
 
@@ -11,9 +12,14 @@ def graph(**settings):
     configs = (
         read_config(ROOT / f"workflow/configs/{name}.yaml") for name in ("vidvrd", "ablations")
     )
-    return Graph(
-        load_settings(*configs, {"dataset.root": "data"}, settings), standard_vocabulary("vidvrd")
-    )
+    return graph_of(*configs, {"dataset.root": "data"}, settings)
+
+
+def graph_of(*layers):
+    settings = load_settings(*layers)
+    names = standard_vocabulary("vidvrd") if settings.dataset.name == "vidvrd" else None
+    benchmark = Benchmark(name="", root=".", annotations={}, videos={}, vocabulary=names)
+    return build_graph(settings, benchmark)
 
 
 def test_training_rests_on_training_videos_alone():
@@ -33,5 +39,12 @@ def test_every_published_ablation_is_trained_on_one_set_of_features():
 
 def test_without_captions_no_variant_pretends_to_aggregate():
     steps = graph(caption={"enabled": False}).steps
-    assert steps["train@openvidvrd"].settings["network"]["aggregation"] == "none"
+    assert steps["train@openvidvrd"].settings["settings"]["aggregation"] == "none"
     assert "train@openvidvrd.sum" not in steps
+
+
+def test_a_grounder_s_training_rests_on_no_answered_video_and_no_caption():
+    paper = graph_of(read_config(ROOT / "workflow/configs/hcstvg.yaml"), {"dataset.root": "data"})
+    trained = paper.upstream(["train@mmn", "train@tubedetr"])
+    assert {paper.steps[name].part for name in trained} == {"", "train"}
+    assert paper.of_stage("caption") == []

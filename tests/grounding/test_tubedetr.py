@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from vidrel.core.errors import RunError
 from vidrel.grounding.text_encoder import SmallText, words_of
 from vidrel.grounding.tubedetr import frames, published
-from vidrel.grounding.tubedetr.examples import Example, augment, crop_in_time
+from vidrel.grounding.tubedetr.examples import Example, crop_in_space, crop_in_time
 from vidrel.grounding.tubedetr.losses import losses
 from vidrel.grounding.tubedetr.network import TubeDetr
 from vidrel.grounding.tubedetr.prediction import best_span, join_windows, predict
@@ -140,7 +140,8 @@ def test_augmented_boxes_stay_on_their_object():
         video[5 + step, 20:60, 10 + 8 * step : 50 + 8 * step] = 255
     example, shapes = Example(video, "", 5, torch.tensor(truth).float()), set()
     for seed in range(30):
-        new = augment(example, Shape("", resolution=224), np.random.default_rng(seed))
+        random = np.random.default_rng(seed)
+        new = crop_in_space(crop_in_time(example, 200, random), 224, random)
         shapes.add(new.frames.shape[:3])
         assert len(new.boxes) == 4
         for frame, box in zip(new.frames[new.start : new.end], new.boxes, strict=True):

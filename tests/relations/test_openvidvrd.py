@@ -74,7 +74,11 @@ def problem(clip, cpu):
         model = LearnedModel(OpenVidVrd(clip, config.OpenVidVrd(**settings)), device)
         videos = [lambda seed=seed: (scene(seed), TRUTH) for seed in range(4)]
         return RelationProblem(
-            model, Examples(["person", "dog"], PREDICATES, 16, "cpu"), videos[1:], videos[:1], 8
+            model,
+            Examples(["person", "dog"], PREDICATES, model.network, "cpu"),
+            videos[1:],
+            videos[:1],
+            8,
         )
 
     return problem
@@ -82,7 +86,12 @@ def problem(clip, cpu):
 
 def fit(problem, checkpoint, **settings):
     return train(
-        problem.model.network, problem, config.Train(**settings), problem.model.device, checkpoint
+        problem.model.network,
+        problem,
+        config.Train(**settings),
+        0,
+        problem.model.device,
+        checkpoint,
     )
 
 
@@ -111,7 +120,9 @@ def test_every_switch_trains_all_its_weights_and_loads_again(problem, clip, cpu,
     ] == []
 
     task.model.save(tmp_path / "w.safetensors", clip)
-    loaded = LearnedModel.load(clip, cpu, fetch_weights(str(tmp_path / "w.safetensors")))
+    loaded = LearnedModel.load(
+        "openvidvrd", clip, cpu, fetch_weights(str(tmp_path / "w.safetensors"))
+    )
     scores = loaded.score(scene(), ["a new predicate", *PREDICATES])
     assert scores[:, 1:] == pytest.approx(task.model.score(scene(), PREDICATES), abs=1e-4)
 
@@ -173,4 +184,6 @@ def test_the_best_held_out_epoch_is_kept_and_the_rate_decays(problem, tmp_path, 
 def test_weights_refuse_another_clip(problem, clip, real_clip, cpu, tmp_path):
     problem().model.save(tmp_path / "w.safetensors", clip)
     with pytest.raises(RunError, match=r"w\.safetensors: it was trained with another clip\.model"):
-        LearnedModel.load(real_clip, cpu, fetch_weights(str(tmp_path / "w.safetensors")))
+        LearnedModel.load(
+            "openvidvrd", real_clip, cpu, fetch_weights(str(tmp_path / "w.safetensors"))
+        )

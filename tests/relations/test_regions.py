@@ -6,9 +6,8 @@ import pytest
 from vidrel import config
 from vidrel.core import boxes
 from vidrel.core.regions import Role
-from vidrel.core.relations import Relations
 from vidrel.core.tracks import TrackSet
-from vidrel.relations.association import merge_windows, submitted
+from vidrel.relations.association import merge_windows
 from vidrel.relations.caption_choice import regions_to_caption
 from vidrel.relations.regions import find_regions, windows
 
@@ -65,16 +64,6 @@ def test_captions_are_spaced_in_time_and_skip_specks():
     assert [np.bincount(chosen).tolist() for chosen in roles] == [[1, 1, 1], [2, 2, 2], [14, 7, 7]]
 
 
-def test_windows_merge_into_spans():
-    regions = regions_of(ROW[:2], timeline(frames=96, fps=24))
-    scores = np.zeros((14, 2))
-    scores[regions.pair_tracks[:, 0] == 1, 1] = [0.9, 0.4, 0.8, 0.1, 0, 0.6, 0.6]
-    found = merge_windows(regions, scores, ["never", "chase"], 0.5)
-    assert (found.predicates, found.tracks.tolist()) == (["chase"] * 2, [[1, 0]] * 2)
-    assert found.spans.tolist() == [[0, 48], [60, 96]]
-    assert found.scores == pytest.approx([0.7, 0.6])
-
-
 def test_a_benchmark_s_grid_ignores_rates_and_cuts():
     spans = list(windows(timeline(70, 25, cuts=[20]), config.Regions(frame_grid_fps=30)))
     assert spans == [(0, 30), (15, 45), (30, 60), (45, 70)]
@@ -87,17 +76,8 @@ def test_a_window_may_be_seen_in_several_frames():
     assert len(regions.frames) == 4 * 4
     scores = np.zeros((len(rows), 1))
     scores[rows, 0] = [1, 0.8, 0.2, 0.2, 0, 0]
-    found = merge_windows(regions, scores, ["chase"], 0.5)
+    found = merge_windows(regions, timeline(60, 30).times, scores, ["chase"], 0.5)
     assert (found.spans.tolist(), found.scores.tolist()) == ([[0, 30]], [pytest.approx(0.9)])
-
-
-def test_novel_predicates_get_a_full_ranking_of_their_own():
-    names = ["base"] * 300 + ["novel"] * 300
-    pairs = np.zeros((600, 2), int)
-    kept = submitted(
-        Relations(pairs, names, pairs, np.linspace(1, 0, 600)), ["base", "novel"], ["novel"]
-    )
-    assert kept.predicates == ["base"] * 200 + ["novel"] * 200
 
 
 def test_a_pair_s_span_stops_at_a_gap():

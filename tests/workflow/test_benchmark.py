@@ -9,7 +9,7 @@ import pytest
 
 from vidrel.datasets import toy
 
-from support import BIN, run, table, wait_for
+from support import BIN, as_options, run, table, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +79,8 @@ def test_three_tasks_on_two_splits_and_their_files_score_the_same(trained):
     assert "Nothing to be done" in run("vidrel", *command(), cwd=trained).stderr
 
 
-def test_novel_labels_and_test_labels_change_no_weight(trained, folder):
+def hide_novel_labels(folder):
+    """Removes the novel predicates and a test video, and swaps the novel objects' names."""
     first, second = toy.VOCABULARY.objects.novel
     removed = 0
     for path in folder.glob("data/train/*.json"):
@@ -94,6 +95,10 @@ def test_novel_labels_and_test_labels_change_no_weight(trained, folder):
         path.write_text(json.dumps(content | {"relation_instances": kept}))
     (folder / "data/test/y.json").unlink()
     assert removed
+
+
+def test_novel_labels_and_test_labels_change_no_weight(trained, folder):
+    hide_novel_labels(folder)
     assert run("vidrel", *command("--until", "train"), cwd=folder).computed["train@openvidvrd"] == 1
     assert weights(folder) == weights(trained)
     run("vidrel", *command("--until", "train", "--set", "train.labels=all"), cwd=folder)
@@ -160,7 +165,7 @@ def test_weights_run_on_any_video_with_any_predicates(trained, tiny, tmp_path):
         "relate.weights": trained / "out/models/openvidvrd.safetensors",
         "relate.min_score": 1e-9,
     }
-    words = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+    words = as_options(settings)
     run(
         "vidrel",
         "run",
@@ -173,3 +178,25 @@ def test_weights_run_on_any_video_with_any_predicates(trained, tiny, tmp_path):
     )
     relations = table(tmp_path, "relations")
     assert (set(relations.model), set(relations.predicate)) == ({"openvidvrd"}, {"watch", "orbit"})
+
+
+def test_compositional_needs_no_video_and_learns_nothing_from_novel_labels(folder):
+    shutil.rmtree(folder / "data/videos")
+    settings = {
+        "dataset.root": "data",
+        "dataset.splits": "data/splits.json",
+        "train.held_out": 0.25,
+    }
+    words = "run", "--config", "vidvrd-tracks", "--out", "boxes", *as_options(settings)
+    assert "needs dataset.tracks" in run("vidrel", *words, cwd=folder, status=1).stderr
+    words += ("--set", "dataset.tasks=predcls")
+    assert run("vidrel", *words, cwd=folder).loaded("image") == []
+    figures = pd.read_csv(folder / "boxes/metrics.csv").query("metric == 'mAP'")
+    assert (len(figures), figures.value.min() > 0.1) == (2, True)
+
+    before = (file := folder / "boxes/models/compositional.safetensors").read_bytes()
+    hide_novel_labels(folder)
+    assert (
+        run("vidrel", *words, "--until", "train", cwd=folder).computed["train@compositional"] == 1
+    )
+    assert file.read_bytes() == before

@@ -4,9 +4,13 @@ import json
 import re
 
 import h5py
+import numpy as np
+import pandas as pd
 import pytest
 
-from support import ROOT, SHARED, needs_shared, run, table, write_video
+from vidrel.video.decode import read_frames
+
+from support import ROOT, SHARED, as_options, halved, needs_shared, run, table, write_video
 from track_scores import best_tracks, mot_metrics, vidvrd_truth
 
 PROMISED_COLUMNS = {
@@ -148,3 +152,38 @@ def test_awkward_files_go_through_the_whole_workflow(quick, tmp_path):
     # Seven encodings of one scene: three shoppers among shelves of crockery.
     counts = tracks[tracks.video.str.startswith("made_aisle")].groupby("video").track.nunique()
     assert (len(counts), counts.min() >= 10) == (7, True)
+
+
+@pytest.mark.slow
+@needs_shared
+def test_a_boy_rides_his_bicycle_at_half_the_rate_and_half_the_size(tmp_path):
+    clip = SHARED / "clips/davis_bmx-trees.mp4"
+    pictures = [pixels for _, pixels in read_frames(clip, np.arange(80))]
+    write_video(tmp_path / "slow.mp4", pictures[::2], 12)
+    write_video(tmp_path / "small.mp4", [halved(picture) for picture in pictures], 24)
+    run("vidrel", "run", clip, tmp_path, "--out", tmp_path / "out", "--until", "relations")
+    relations = table(tmp_path / "out", "relations")
+    ranked = {
+        video: list(dict.fromkeys(rows.subject + " " + rows.predicate + " " + rows.object))
+        for video, rows in relations.groupby("video")
+    }
+    assert len(ranked) == 3
+    for triplets in ranked.values():
+        assert "person ride bicycle" in triplets[:5]
+        assert set(triplets[:4]) == set(ranked[clip.stem][:4])
+
+
+@pytest.mark.slow
+@needs_shared
+def test_vidvrd_from_its_annotations_beats_the_published_figures(tmp_path):
+    data = {
+        "dataset.root": SHARED / "vidvrd",
+        "dataset.tracks": SHARED / "vidvrd/detected_tracks.json",
+    }
+    run("vidrel", "run", "--config", "vidvrd-tracks", "--out", tmp_path, *as_options(data))
+    figures = pd.read_csv(tmp_path / "metrics.csv").query("metric == 'mAP'")
+    mean_ap = figures.set_index(["task", "split"]).value
+    assert mean_ap["predcls", "all"] >= 0.45
+    assert mean_ap["sgdet", "all"] >= 0.30
+    assert mean_ap["predcls", "novel"] >= 0.20
+    assert mean_ap["sgdet", "novel"] >= 0.12

@@ -18,7 +18,7 @@ from vidrel.stages.job import read_tasks
 from vidrel.stages.plan import Plan
 from vidrel.stages.scenes import read_scene
 
-from support import run
+from support import as_options, run
 
 pytestmark = pytest.mark.slow
 MOTION_PREDICATES = ["toward", "jump_right"]
@@ -44,7 +44,7 @@ def test_shuffled_pixels_take_pixel_predicates_to_chance(toy_run, real_clip, cpu
     monkeypatch.chdir(toy_run)
     plan, predicates = Plan.load(), PIXEL_PREDICATES + MOTION_PREDICATES
     weights = fetch_weights(str(Path("models/openvidvrd.safetensors").absolute()))
-    model = LearnedModel.load(real_clip, cpu, weights)
+    model = LearnedModel.load("openvidvrd", real_clip, cpu, weights)
     tasks = read_tasks(plan, plan.steps["relate@openvidvrd-predcls"].needs)
     files = plan.annotations("test")
     scenes = {task.video.id: read_scene(task) for task in tasks if task.video.id in files}
@@ -68,3 +68,20 @@ def test_shuffled_pixels_take_pixel_predicates_to_chance(toy_run, real_clip, cpu
     assert (intact > chance + 0.35).all()
     assert (shuffled[:2] < chance[:2] + 0.1).all()
     assert (shuffled[2:] > chance[2:] + 0.35).all()
+
+
+def test_compositional_learns_pixel_predicates_only_from_pixels(toy_run, tmp_path):
+    settings = {
+        "cache.dir": toy_run / "cache",
+        "relate.model": "compositional",
+        "dataset.tasks": "predcls",
+        "train.batch_size": 64,
+        "variants.pixels.compositional.pixels": "true",
+    }
+    run("vidrel", "run", "--config", "toy", "--out", tmp_path, *as_options(settings))
+    figures = pd.read_csv(tmp_path / "metrics.csv").set_index(["model", "split", "metric"]).value
+    print(figures.unstack(0).round(3).to_string())
+    assert figures["compositional", "novel", "mAP"] >= 0.7
+    for name in PIXEL_PREDICATES:
+        blind, seeing = (figures[f"compositional{v}", "all", f"AP:{name}"] for v in ("", ".pixels"))
+        assert seeing > blind + 0.3

@@ -27,18 +27,19 @@ tubedetr:
   backbone: [16, 32, 48, 64]
   width: 64
   heads: 4
-  encoder_layers: 2
+  encoder_layers: 1
   decoder_layers: 2
   feed_forward: 128
   stride: 1
-  resolution: 80
+  resolution: 64
   fps: 2.5
   dropout: 0
   span_dropout: 0
   augment: [time]
-  epochs: 30
+  gaze_loss: 2
+  epochs: 24
   batch_size: 8
   learning_rate: 0.001
-  decay_epochs: [24]
+  decay_epochs: [19]
   backbone_rate: 1
   average: 0.99

@@ -6,3 +6,4 @@ mmn:
   tubes: []           # its sentences are about things as well as people
 tubedetr:
   epochs: 10
+  gaze_loss: 1        # the paper has 0, and starts from MDETR: --set tubedetr.start=FILE

@@ -85,6 +85,7 @@ class TubeDetr(Fit):
     dropout: Dropout = 0.1
     span_dropout: Dropout = 0.5
     augment: Annotated[list[Literal["time", "space"]], Commas] = ["time", "space"]
+    gaze_loss: NonNegativeFloat = 0
     epochs: NonNegativeInt = 20
     batch_size: PositiveInt = 1
     learning_rate: PositiveFloat = 5e-5

@@ -1,6 +1,6 @@
-"""A small generated dataset in VidSTG's layout: three shapes drift about for six seconds.
+"""A small generated dataset in VidSTG's layout: three shapes drift about for five seconds.
 
-Each does two things at different times, and a sentence names one, as "the red circle lights up".
+Each does one thing for a part of that time, and a sentence says so, as "the red circle lights up".
 """
 
 from collections.abc import Iterator
@@ -16,22 +16,25 @@ from vidrel.core.names import spoken
 from vidrel.datasets import toy_world as world
 from vidrel.store.atomic import write_json
 
-FPS, FRAMES, ACTORS = 10, 60, 3
-IDS = {"train": [f"train{n:03}" for n in range(110)], "val": [f"val{n:03}" for n in range(20)]}
-ACTS = {"lights up": "white", "goes dark": "black"}
-WORDINGS = ("the {} {}", "a {} that {}", "there is a {} which {} for a while")
+FPS, FRAMES, ACTORS = 10, 50, 3
+IDS = {"train": [f"train{n:03}" for n in range(160)], "val": [f"val{n:03}" for n in range(20)]}
+ACTS = {"lights up": ("white",) * 2, "goes dark": ("black",) * 2, "stares": ("white", "black")}
+WORDINGS = ("the {} {}", "the {} that {}", "find the {} which {} for a while")
 
 Deed = tuple[int, str, int, int]  # the actor, the act, and its span
 
 
 def generate_toy_grounding(root: Path) -> None:
+    floor = world.tiled_floor(
+        np.random.default_rng(0)
+    )  # a floor of its own would give a video away
     for number, (part, ids) in enumerate(IDS.items()):
         records = []
         for index, video in enumerate(ids):
             random = np.random.default_rng([2 + number, index])
             names = random.choice(list(world.COLOURS), ACTORS, replace=False).tolist()
             paths, deeds = _paths(random), list(_deeds(random))
-            pictures = _pictures(world.tiled_floor(random), names, paths, deeds)
+            pictures = _pictures(floor, names, paths, deeds)
             world.film(root / "video" / f"{video}.mp4", pictures, FPS)
             facts = world.annotation(video, names, paths, FPS, [])
             write_json(root / "annotation" / f"{video}.json", facts)
@@ -41,7 +44,7 @@ def generate_toy_grounding(root: Path) -> None:
 
 def _paths(random: np.random.Generator) -> Floats:
     while True:
-        half = random.integers(28, 38, (ACTORS, 1, 1)) * np.array([-1, -1, 1, 1])
+        half = random.integers(32, 42, (ACTORS, 1, 1)) * np.array([-1, -1, 1, 1])
         start = random.uniform(30, world.SIDE - 30, (ACTORS, 1, 2))
         centres = start + random.normal(0, 30, (ACTORS, 1, 2)) * np.linspace(0, 1, FRAMES)[:, None]
         if world.stay_clear(paths := np.tile(centres.round(), 2) + half):
@@ -49,11 +52,10 @@ def _paths(random: np.random.Generator) -> Floats:
 
 
 def _deeds(random: np.random.Generator) -> Iterator[Deed]:
-    for actor in range(ACTORS):
-        while np.diff(edges := np.sort(random.integers(0, FRAMES + 1, 4)))[::2].min() < 1.6 * FPS:
-            pass
-        for act, span in zip(random.permutation(list(ACTS)), edges.reshape(2, 2), strict=True):
-            yield actor, str(act), int(span[0]), int(span[1])
+    for actor, act in enumerate(random.permutation(list(ACTS))):
+        length = int(random.integers(15, 26))
+        start = int(np.clip(random.integers(-5, FRAMES - length + 6), 0, FRAMES - length))
+        yield actor, str(act), start, start + length
 
 
 def _pictures(
@@ -67,7 +69,8 @@ def _pictures(
         for actor, act, start, end in deeds:
             if start <= frame < end:
                 x, y = boxes.centre(places[actor])
-                pen.circle((x, y + 10), 13, ACTS[act])
+                for radius, colour in zip((17, 9), ACTS[act], strict=True):
+                    pen.circle((x, y + 10), radius, colour)
         yield picture
 
 

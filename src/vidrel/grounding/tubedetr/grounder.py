@@ -43,10 +43,11 @@ def answer(network: TubeDetr, video: Asked) -> dict[str, Tube]:
     for segment, frames, queries in video.stretches(network.shape.fps):
         pictures = (torch.from_numpy(pixels) for _, pixels in read_frames(video.path, frames))
         found = predict(network, prefetched(pictures), [query.sentence for query in queries])
+        # An event starts and ends somewhere between two sampled frames.
+        edges = [segment[0], *((frames[1:] + frames[:-1] + 1) // 2).tolist(), segment[1]]
         for query, tube in zip(queries, found, strict=True):
-            # As upstream, a span ends with its last sampled frame, unless none comes after that.
-            end = segment[1] if tube.end == len(frames) else int(frames[tube.end - 1]) + 1
-            answers[query.id] = Tube((int(frames[tube.start]), end), frames, tube.boxes, tube.score)
+            span = edges[tube.start], edges[tube.end]
+            answers[query.id] = Tube(span, frames, tube.boxes, tube.score)
     return answers
 
 
@@ -60,6 +61,7 @@ class TubeDetrProblem:
     held_out: Sequence[LoadVideo]
     batch_size: int
     augment: Sequence[str]
+    gaze: float
 
     def batches(self, random: np.random.Generator) -> Iterator[list[Example]]:
         size, shape = self.batch_size, self.network.shape
@@ -74,7 +76,7 @@ class TubeDetrProblem:
             yield batch
 
     def losses(self, batch: list[Example]) -> dict[str, torch.Tensor]:
-        return losses(self.network, batch)
+        return losses(self.network, batch, self.gaze)
 
     def validate(self) -> float | None:
         videos = (load() for load in self.held_out)

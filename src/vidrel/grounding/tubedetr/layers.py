@@ -52,15 +52,15 @@ class DecoderLayer(_Layer):
         keys: Tensor,  # [clips * frames, tokens, width]
         values: Tensor,
         padding: Tensor,  # [clips * frames, tokens]
-    ) -> tuple[Tensor, Tensor]:
-        """The new states, and the attention over time, which eq. 9 needs."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The new states; the attention over time, which eq. 9 needs; and that over the tokens."""
         timed = states + queries
         seen, attention = self.self_attn(timed, timed, states, ~real)
         states = self.norm1(states + self.drop(seen))
         each = (states + queries).flatten(0, 1)[:, None]
-        seen, _ = self.cross_attn_image(each, keys, values, padding, need_weights=False)
+        seen, gaze = self.cross_attn_image(each, keys, values, padding)
         states = self.norm3(states + self.drop(seen.reshape(states.shape)))
-        return self.norm4(self.feed_forward(states)), attention
+        return self.norm4(self.feed_forward(states)), attention, gaze.reshape(*states.shape[:2], -1)
 
 
 class Head(nn.Module):

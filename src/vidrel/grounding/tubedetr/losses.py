@@ -10,14 +10,15 @@ from torchvision.ops import box_convert, clip_boxes_to_image, generalized_box_io
 from vidrel.grounding.tubedetr.examples import Example
 from vidrel.grounding.tubedetr.frames import box_scale
 from vidrel.grounding.tubedetr.network import Output, TubeDetr
+from vidrel.grounding.tubedetr.transformer import Features
 
 WEIGHTS = {"box": 5.0, "giou": 2.0, "span": 10.0, "attention": 1.0}
 SIGMA = 1.0  # of the target around the true start and end, in sampled frames
 TINY = 1e-6
 
 
-def losses(network: TubeDetr, examples: Sequence[Example]) -> dict[str, Tensor]:
-    """Weighted: their sum is eq. 5."""
+def losses(network: TubeDetr, examples: Sequence[Example], gaze: float = 0) -> dict[str, Tensor]:
+    """Weighted: their sum is eq. 5. `gaze` is the weight of one more, which the paper lacks."""
     video = network.encode_frames([example.frames for example in examples])
     output = network(video, [example.sentence for example in examples])
     device = output.boxes.device
@@ -30,7 +31,22 @@ def losses(network: TubeDetr, examples: Sequence[Example]) -> dict[str, Tensor]:
         "span": _span_loss(output, steps[:, None] - ends[:, None]),
         "attention": _attention_loss(output, output.real & ~during),
     }
-    return {name: WEIGHTS[name] * loss for name, loss in parts.items()}
+    weighted = {name: WEIGHTS[name] * loss for name, loss in parts.items()}
+    if gaze:
+        weighted["gaze"] = gaze * _gaze_loss(output.gaze[:, during], video, during, truth)
+    return weighted
+
+
+def _gaze_loss(gaze: Tensor, video: Features, during: Tensor, true_xyxy: Tensor) -> Tensor:
+    """A frame's query should look at the true box.
+
+    With no MDETR to start from, nothing else ties words to places, and training stalls.
+    """
+    clips = during.nonzero()[:, 0]
+    centres, sizes = box_convert(true_xyxy, "xyxy", "cxcywh")[:, None].split(2, dim=-1)
+    distances = ((video.centres[clips] - centres) / (sizes / 2 + TINY)).square().sum(dim=-1)
+    target = (-distances).masked_fill(~video.inside[clips], -torch.inf).softmax(dim=-1)
+    return -(target * (gaze[..., : target.shape[1]] + TINY).log()).sum() / len(target)
 
 
 def _box_losses(cxcywh: Tensor, true_xyxy: Tensor) -> dict[str, Tensor]:

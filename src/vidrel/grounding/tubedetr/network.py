@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from vidrel.grounding.tubedetr.backbone import build_backbone
 from vidrel.grounding.tubedetr.frames import normalise
 from vidrel.grounding.tubedetr.layers import Head
-from vidrel.grounding.tubedetr.positions import grid_code
+from vidrel.grounding.tubedetr.positions import grid_centres, grid_code
 from vidrel.grounding.tubedetr.shape import Shape
 from vidrel.grounding.tubedetr.transformer import Features, Transformer
 
@@ -25,6 +25,7 @@ class Output:
     boxes: Tensor  # [layers, clips, frames, 4] cxcywh, as shares of the clip's own picture
     logits: Tensor  # [layers, clips, frames, 2] of being the span's first frame, and its last
     attention: Tensor  # [layers, clips, frames, frames]
+    gaze: Tensor  # [layers, clips, frames, tokens] where each frame's query looks
     real: Tensor  # [clips, frames]
 
 
@@ -44,10 +45,10 @@ class TubeDetr(nn.Module):
     def forward(self, video: Features, sentences: Sequence[str]) -> Output:
         """One sentence for each clip, or any number for a single clip."""
         video = video.shared_by(len(sentences))
-        states, attention = self.transformer(video, sentences, self.query_embed.weight)
+        states, attention, gaze = self.transformer(video, sentences, self.query_embed.weight)
         with torch.autocast(states.device.type, enabled=False):  # bf16 would round boxes by pixels
             boxes, logits = self.bbox_embed(states.float()), self.sted_embed(states.float())
-        return Output(boxes.sigmoid(), logits, attention.float(), video.real)
+        return Output(boxes.sigmoid(), logits, attention.float(), gaze.float(), video.real)
 
     def encode_frames(self, clips: Sequence[Tensor], chunk: int = CHUNK) -> Features:
         """Each clip is uint8 [frames, height, width, 3], already resized, on any device.
@@ -78,6 +79,7 @@ class TubeDetr(nn.Module):
             self._project(slow, [len(clip[::stride]) for clip in clips], places),
             self._project(fast, lengths, places),
             places,
+            grid_centres(cells),
             cells.flatten(1),
             (torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]).to(device),
         )

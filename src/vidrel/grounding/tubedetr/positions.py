@@ -17,8 +17,13 @@ def sine_code(values: Tensor, width: int) -> Tensor:
 
 def grid_code(inside: Tensor, width: int) -> Tensor:
     """[clips, rows, columns] to [clips, cells, width]. The picture, less padding, spans 2π."""
-    codes = []
-    for axis in (1, 2):
-        share = inside.cumsum(axis) / inside.sum(axis, keepdim=True).clamp(min=1)
-        codes.append(sine_code(2 * math.pi * share, width // 2))
+    codes = [sine_code(2 * math.pi * _shares(inside, axis, 0), width // 2) for axis in (1, 2)]
     return torch.cat(codes, dim=-1).flatten(1, 2)
+
+
+def grid_centres(inside: Tensor) -> Tensor:
+    return torch.stack([_shares(inside, axis, 0.5) for axis in (2, 1)], dim=-1).flatten(1, 2)
+
+
+def _shares(inside: Tensor, axis: int, back: float) -> Tensor:
+    return (inside.cumsum(axis) - back) / inside.sum(axis, keepdim=True).clamp(min=1)

@@ -21,6 +21,7 @@ class Features:
     slow: Tensor  # [clips, ceil(frames / stride), cells, width]
     fast: Tensor  # [clips, frames, cells, width]; the backbone gets no gradient from these
     places: Tensor  # [clips, cells, width]
+    centres: Tensor  # [clips, cells, 2] x and y, as shares of the picture
     inside: Tensor  # [clips, cells] false where a smaller picture was padded
     real: Tensor  # [clips, frames] false where a shorter clip was padded
 
@@ -52,7 +53,7 @@ class Transformer(nn.Module):
 
     def forward(
         self, video: Features, sentences: Sequence[str], query: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    ) -> tuple[Tensor, Tensor, Tensor]:
         words, said = encode_text(self.text_encoder, self.tokenizer, sentences)
         places = pad(video.places, (0, 0, 0, words.shape[1]))  # words bring their own
         padding = ~torch.cat([video.inside, said], dim=1)
@@ -93,16 +94,16 @@ class Decoder(nn.Module):
 
     def forward(
         self, query: Tensor, tokens: Tensor, places: Tensor, padding: Tensor, real: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Every layer's states [layers, clips, frames, width], and its attention over time."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Every layer's states [layers, clips, frames, width], and its two attentions."""
         clips, frames, _, width = tokens.shape
         queries = query + sine_code(torch.arange(frames, device=tokens.device), width)
         keys, values = (tokens + places[:, None]).flatten(0, 1), tokens.flatten(0, 1)
         padding = padding.repeat_interleave(frames, dim=0)
         states = queries.new_zeros(clips, frames, width)
-        outputs, attentions = [], []
+        outputs = []
         for layer in self.layers:
-            states, attention = layer(states, queries, real, keys, values, padding)
-            outputs.append(states)
-            attentions.append(attention)
-        return self.norm(torch.stack(outputs)), torch.stack(attentions)
+            states, *attentions = layer(states, queries, real, keys, values, padding)
+            outputs.append((states, *attentions))
+        states, attention, gaze = map(torch.stack, zip(*outputs, strict=True))
+        return self.norm(states), attention, gaze

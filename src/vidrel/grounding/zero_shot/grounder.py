@@ -7,20 +7,21 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
+from vidrel.core import boxes
 from vidrel.core.arrays import Floats, Ints
 from vidrel.core.names import CLIP_SCALE, TextEncoder, with_article
 from vidrel.core.spans import level_runs, span_ious
 from vidrel.core.tubes import Query, Span, Tube, by_segment
-from vidrel.grounding.zero_shot.cues import Cues, Paths
+from vidrel.grounding.zero_shot.cues import Cues, Paths, without_places
 from vidrel.grounding.zero_shot.looks import Looks
-from vidrel.grounding.zero_shot.sentence import Reading, read_sentence
+from vidrel.grounding.zero_shot.sentence import Reading, Thing, read_sentence
 from vidrel.relations.scene import RelationModel, Scene
 
-UNSEEN_LINK = 0.15  # the chance of a link whose other end was not detected, or not paired
+UNSEEN_LINK = 0.1  # the chance of a link whose other end was not detected, or not paired
 DEED_WEIGHT = 0.3  # logits for each of CLIP's, on what the target does
-SALIENCE = 0.2  # the power of a track's time in view: people ask about what they noticed
+SALIENCE = 0.4  # the power of a track's size and time in view: people ask about what they noticed
 BLURS_S = (0.5, 1.5)
-DOUBT = 0.15  # that a cue is wrong at a moment
+DOUBT = 0.03  # that a cue is wrong at a moment
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class ZeroShot:
 
     def answer(self, scene: Scene, queries: Sequence[Query]) -> dict[str, Tube]:
         looks, every_view = Looks(scene, self.encode), scene.regions.views(len(scene.tracks))
-        answers = {}
+        answers: dict[str, Tube] = {}
         for segment, asked in by_segment(queries, scene.timeline.frames).items():
             views = [scene.regions.within(rows, segment) for rows in every_view]
             if any(map(len, views)):
@@ -45,20 +46,20 @@ class ZeroShot:
 
     def _tube(self, stretch: "_Stretch", looks: Looks, reading: Reading) -> Tube:
         scene, counts = stretch.scene, np.array(list(map(len, stretch.views)))
-        cues = Cues.of(
-            reading.target.name if reading.other_acts else f"{reading.target.name} {reading.rest}"
-        )
-        fits = looks.fit(reading.target) * scene.tracks.scores * (counts > 0)
-        fits = fits * stretch.paths.fit(cues, fits)
+        cues = Cues.of(reading.own_words)
+        fits = stretch.fit(looks, reading.target, cues)
         links, deeds = self._links(stretch, looks, reading), self._deeds(stretch, reading)
         for curves in filter(None, (links, deeds)):
             fits = fits * _relative(np.array([_high(curve) for curve in curves]), fits)
-        chosen = int(np.where(counts > 0, fits * counts**SALIENCE, -1).argmax())
+        seen = np.array([boxes.scale(scene.regions.boxes[rows]).sum() for rows in stretch.views])
+        chosen = int(np.where(counts > 0, fits * seen**SALIENCE, -1).argmax())
 
         signs = [curves[chosen] for curves in (links, deeds) if curves]
         signs += [stretch.paths.motion(chosen, name) for name in cues.motions]
         span = stretch.span(chosen, signs)
-        return replace(Tube.along(scene.tracks[chosen], span), score=float(fits[chosen]))
+        is_linked = links[chosen].max() if links else UNSEEN_LINK if reading.other else 1
+        score = float(fits[chosen] * np.sqrt(is_linked))
+        return replace(Tube.along(scene.tracks[chosen], span), score=score)
 
     def _links(self, stretch: "_Stretch", looks: Looks, reading: Reading) -> list[Floats]:
         """For each view of each track, the chance that it is linked to the other thing named."""
@@ -66,7 +67,7 @@ class ZeroShot:
         if not (reading.other and len(regions.pair_tracks)):
             return []
         own, other = (1, 0) if reading.other_acts else (0, 1)
-        partners = looks.fit(reading.other)
+        partners = stretch.fit(looks, reading.other, Cues.of(reading.other.name))
         holds = self.relations.score(stretch.scene, [reading.link])[:, 0]
         holds = DOUBT + (1 - DOUBT) * holds / max(holds.max(), 0.05)
         chances = np.zeros(len(regions.frames))
@@ -95,6 +96,12 @@ class _Stretch:
     views: list[Ints]  # each track's crops in it
     paths: Paths
 
+    def fit(self, looks: Looks, thing: Thing, cues: Cues) -> Floats:
+        """From 0 to 1 for each track."""
+        fits = looks.fit(replace(thing, name=without_places(thing.name))) * self.scene.tracks.scores
+        fits = fits * [len(rows) > 0 for rows in self.views]
+        return fits * self.paths.fit(cues, fits)
+
     def span(self, track: int, signs: list[Floats]) -> Span:
         """The span with the highest expected IoU, given curves that say when the sentence holds."""
         whole, frames = (
@@ -113,7 +120,7 @@ class _Stretch:
         edges = np.r_[whole[0], (frames[1:] + frames[:-1] + 1) // 2, whole[1]]
         spans = np.c_[edges[first], edges[end]]
         # The sentence is about one of the runs, and more likely a long one.
-        start, stop = spans[(span_ious(spans) @ (chances * np.sqrt(end - first))).argmax()].tolist()
+        start, stop = spans[(span_ious(spans) @ (chances * (end - first))).argmax()].tolist()
         return start, stop
 
 

@@ -22,8 +22,8 @@ from vidrel.relations.scene import Scene
 
 KINSHIP = 12.0  # how sharply a noun is tied to its nearest classes
 LEAST_KIN, MOST_KIN = 0.002, 0.95  # the detector's label is seldom wrong, and never certain
-CROP_WEIGHT, CAPTION_WEIGHT, COLOUR_WEIGHT = 0.7, 0.1, 0.5
-BENEFIT_OF_DOUBT = 1.0  # logits: a true detail does not always raise CLIP's score
+CROP_WEIGHT, CAPTION_WEIGHT, COLOUR_WEIGHT = 0.8, 0.05, 0.6
+BENEFIT_OF_DOUBT = 0.5  # logits: a true detail does not always raise CLIP's score
 
 
 @dataclass(frozen=True)
@@ -46,10 +46,13 @@ class Looks:
         return expit(logit(np.clip(kin, LEAST_KIN, MOST_KIN)) + seen)
 
     def details(self, thing: Thing) -> Floats:
-        """Log odds that each track has the rest of the description: 0 if there is none."""
-        plain, full = self._photos([thing.noun or "thing", thing.text])
-        crops = self._logits((full - plain)[None])[:, 0]
-        odds = CROP_WEIGHT * crops + CAPTION_WEIGHT * CLIP_SCALE * self._captions @ (full - plain)
+        """Log odds that each track has the rest of the description."""
+        # Against other descriptions and not the bare noun, as a blurred crop fits any long one.
+        noun = thing.noun or "thing"
+        rivals = self._photos([text for c in COLOURS for text in (f"{c} {noun}", f"{noun} in {c}")])
+        lead = self._photos([thing.text])[0] - rivals.mean(axis=0)
+        odds = CROP_WEIGHT * self._logits(lead[None])[:, 0]
+        odds += CAPTION_WEIGHT * CLIP_SCALE * self._captions @ lead
         for colour in re.finditer(_COLOUR, thing.text):
             # Against other colours in the same words, whatever CLIP makes of the words themselves.
             others = [name for name in COLOURS if name != colour[0].replace("gray", "grey")]
@@ -60,10 +63,12 @@ class Looks:
 
     def fit(self, thing: Thing) -> Floats:
         """From 0 to 1."""
-        has_details = thing.text not in (thing.noun, "thing")
-        return self.kind(thing) * (
-            expit(self.details(thing) + BENEFIT_OF_DOUBT) if has_details else 1
-        )
+        kind = self.kind(thing)
+        if thing.text in (thing.noun, "thing"):
+            return kind
+        odds = self.details(thing)
+        best = odds[kind >= kind.max() / 2].max()
+        return kind * np.exp(np.minimum(odds - best, 0)) * expit(best + BENEFIT_OF_DOUBT)
 
     def _photos(self, names: list[str]) -> Floats:
         return self.encode([f"a photo of {with_article(name)}" for name in names])

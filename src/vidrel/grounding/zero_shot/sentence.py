@@ -15,7 +15,7 @@ PREPOSITIONS = set(
 VERBS = """stand sit lie walk run jump move stop turn go come leave enter cross wait hold carry ride
 push pull lift throw catch kick hit touch hug kiss bite feed eat drink watch look talk speak point
 wave play use wear put take pick open close chase follow lead lean fly swim drive climb dance fall
-get give grab pat pass approach end start stay bend reach smile face""".split()
+get give grab pat pass approach end start stay bend reach smile face clean wash press squeeze smell lick shake caress""".split()
 NOT_VERBS = set("clothing building ceiling ring string thing stocking sibling painting".split())
 COLOURS = "black white grey red orange yellow green blue purple pink brown".split()
 # After `in`, these describe a person; other words tell a place.
@@ -30,7 +30,8 @@ NOT_THINGS = set(
     image screen shot scene view video clip start beginning end foreground background distance
     group formation while moment hand hands""".split()
 )
-LEAD_IN = r"^(please |find |show( me)? |where (is|are) |where's |when (is|does) |there (is|are) )+"
+ADVERBS = r"\b(just|directly|immediately|slightly|slowly|mostly|very|also|briefly)\b"
+LEAD_IN = r"^(please |find |show( me)? |(where|there|when)('s| is| are| does) )+"
 
 
 @dataclass(frozen=True)
@@ -55,25 +56,37 @@ class Reading:
     other: Thing | None = None
     other_acts: bool = False  # the target is the link's object, as in `what does the dog bite?`
 
+    @property
+    def own_words(self) -> str:
+        """What is said of the target itself, and not of the other thing or of the setting."""
+        said = self.rest.partition(self.other.name)[0] if self.other else self.rest
+        return self.target.name if self.other_acts else f"{self.target.name} {said}"
+
 
 def read_sentence(sentence: str) -> Reading:
     text = re.sub(LEAD_IN, "", " ".join(re.findall(r"[\w'-]+|,", sentence.lower())))
-    words = text.split()
+    words = re.sub(r"\b(some|any)(one|body)\b", "a person", re.sub(ADVERBS, "", text)).split()
     if words[:1] not in (["who"], ["what"]):
         target, words = _thing(words[words[:1] == ["which"] :])
-        return Reading(target, " ".join(words), *_link(words))
+        return _statement(target, words)
     target, words = Thing("person" * (words[0] == "who")), words[1:]
     if len(words) > 2 and words[0] in AUXILIARIES and words[1] in DETERMINERS:
         other, words = _thing(words[1:], plain_verbs=True)
         link = _link(words)[0] or " ".join(words)
-        # What follows the predicate tells where it happens.
-        link = re.sub(r"(?<=\w) (in|on|at|outdoors|indoors)( [a-z]+)?$", _kept_particle, link)
+        if link != " ".join(words) or link.endswith("doors"):  # it goes on to say where
+            link = link.rpartition(" ")[0]
         return Reading(target, link, link, other if link else None, other_acts=True)
-    return Reading(target, " ".join(words), *_link(words))
+    return _statement(target, words)
 
 
-def _kept_particle(match: re.Match[str]) -> str:
-    return match[0] if known_form(match.string.split()[0], ["lean", "sit", "get"]) else ""
+def _statement(target: Thing, words: list[str]) -> Reading:
+    words = [target.noun if word == "one" and n > 1 else word for n, word in enumerate(words)]
+    link, other = _link(words)
+    is_passive = link.endswith(" by") and (words[0] in ("is", "are") or "being" in words)
+    is_passive = is_passive and not re.search(r"(ing|close|near) by$", link)
+    return Reading(
+        target, " ".join(words), link.removesuffix(" by" * is_passive), other, is_passive
+    )
 
 
 def _link(words: list[str]) -> tuple[str, Thing | None]:
@@ -113,7 +126,12 @@ def _phrase(words: list[str], plain_verbs: bool) -> tuple[list[str], list[str]]:
     start = next((n for n, word in enumerate(words) if word not in DETERMINERS), len(words))
     for end in range(start, len(words)):
         word, following = words[end], "".join(words[end + 1 : end + 2])
-        if word in ("and", ",") and end > start and words[end - 1] in WORN and following in WORN:
+        if (
+            word in ("and", ",")
+            and end > start
+            and (end == start + 1 or words[end - 1] in WORN)
+            and following in WORN
+        ):
             continue
         is_verb = _is_verb(word, plain_verbs) or (word.endswith("s") and following in DETERMINERS)
         if word in {*PREPOSITIONS, *AUXILIARIES, *DETERMINERS, ","} or (is_verb and end > start):

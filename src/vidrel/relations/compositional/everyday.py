@@ -4,20 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, logsumexp
 
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, groups
 from vidrel.core.names import CLIP_SCALE, TextEncoder, spoken, with_article
-from vidrel.core.wording import progressive
+from vidrel.core.wording import COMPARISONS, known_form, parse, progressive
 from vidrel.relations.compositional.lexicon import KINDS, Lexicon
 from vidrel.relations.compositional.network import Compositional
 from vidrel.relations.learned import LearnedModel
 from vidrel.relations.scene import RelationModel, Scene
 
-NEW_ACT_CHANCE = 0.03  # that a being does it to something within reach, before CLIP has looked
-NEW_ACT_TRUST, KNOWN_ACT_TRUST = 1.0, 0.3  # logits for each of CLIP's
+# CLIP's evidence for an act is how far it beats these, which fit many pictures of two things.
+USUAL_LINKS = """and, near, riding, holding, touching, watching, playing with, walking with,
+chasing, passing, standing next to, sitting next to, talking to, using"""
+KNOWN_ACT_TRUST, NEW_ACT_TRUST = 0.5, 0.3  # logits for each of CLIP's
+# A new act's logit from its neighbours' is flattened and raised, as they tell only part of it.
+NEW_ACT_SLOPE, NEW_ACT_LIFT = 0.7, 1.3
+UNMISTAKABLE = 3.5  # logits of evidence; about one false act in a hundred gets more
 REACH = 0.3  # in box scales
+RIDER_CLEARANCE = 0.025  # of the mount's height
 
 
 @dataclass(frozen=True)
@@ -34,15 +40,22 @@ class Everyday:
             for track, label in zip(scene.tracks, scene.labels.names, strict=True)
         ]
         scene = replace(scene, labels=replace(scene.labels, names=names))
-        scores = self.boxes_model.score(scene, predicates)
+        known = [act for act in self.lexicon.acts if act not in COMPARISONS]
+        every = self.boxes_model.score(scene, [*predicates, *known])
+        scores, doings = np.split(every, [len(predicates)], axis=1)
         acts = np.flatnonzero([self.lexicon.is_act(name) for name in predicates])
         if len(scores) and len(acts):
             asked = [predicates[column] for column in acts.tolist()]
+            evidence, prior = clip_evidence(scene, asked, self.encode), logit(scores[:, acts])
             is_new = ~np.array(list(map(self.lexicon.knows, asked)))
-            prior = np.maximum(scores[:, acts], NEW_ACT_CHANCE * is_new)
-            trust = np.where(is_new, NEW_ACT_TRUST, KNOWN_ACT_TRUST)
-            seen = expit(logit(prior) + trust * clip_evidence(scene, asked, self.encode))
-            scores[:, acts] = seen * np.where(is_new, self._could_act(scene)[:, None], 1)
+            prior = np.where(is_new, NEW_ACT_SLOPE * prior + NEW_ACT_LIFT, prior)
+            likely = expit(prior + np.where(is_new, NEW_ACT_TRUST, KNOWN_ACT_TRUST) * evidence)
+            # CLIP sees what goes on in a crop, but not between whom: the boxes must say that.
+            engaged = self._could_act(scene) * np.sqrt(1 - (1 - doings).prod(axis=1))
+            seen = is_new * engaged[:, None] * expit(evidence - UNMISTAKABLE)
+            scores[:, acts] = 1 - (1 - likely) * (1 - seen)
+            rides = [bool(known_form(parse(name).verb, ["ride"])) for name in predicates]
+            scores[:, rides] *= _feet_off_the_ground(scene)[:, None]
         return scores
 
     def _could_act(self, scene: Scene) -> Floats:
@@ -55,6 +68,13 @@ class Everyday:
         return is_being[scene.regions.pair_tracks[:, 0]] * np.exp(-((gap / REACH) ** 2))
 
 
+def _feet_off_the_ground(scene: Scene) -> Floats:
+    """VidVRD has hardly anyone who wheels a bicycle, so the weights take them for riders."""
+    subject, target = scene.pair_paths(3)[0].mean(axis=2).swapaxes(0, 1)
+    clearance = (target[:, 3] - subject[:, 3]) / np.maximum(boxes.size(target)[:, 1], 1)
+    return expit((clearance - RIDER_CLEARANCE) / RIDER_CLEARANCE)
+
+
 def for_everyday(model: LearnedModel, encode: TextEncoder) -> RelationModel:
     """Another kind of model stays as it is."""
     if not isinstance(model.network, Compositional):
@@ -64,15 +84,16 @@ def for_everyday(model: LearnedModel, encode: TextEncoder) -> RelationModel:
 
 
 def clip_evidence(scene: Scene, predicates: Sequence[str], encode: TextEncoder) -> Floats:
-    """By how many logits each predicate describes a pair's crop better than "and" or "near"."""
+    """By how many logits each predicate describes a pair's crop better than the usual links do."""
     names, track_codes = np.unique(scene.labels.names, return_inverse=True)
     codes = track_codes[scene.regions.pair_tracks]
-    links = ["and", "near", *map(progressive, predicates)]
+    usual = [link.strip() for link in USUAL_LINKS.split(",")]
+    links = [*map(progressive, predicates), *usual]
     evidence = np.zeros((len(codes), len(predicates)))
     for rows in groups(codes):
         subject, target = map(with_article, names[codes[rows[0]]])
         texts = encode([f"a photo of {subject} {link} {target}" for link in links])
         unions = scene.pixels[scene.regions.pair_regions[rows, 2]]
-        logits = CLIP_SCALE * unions.astype(np.float32) @ texts.T
-        evidence[rows] = logits[:, 2:] - logits[:, :2].mean(axis=1, keepdims=True)
+        asked, others = np.split(CLIP_SCALE * unions @ texts.T, [len(predicates)], axis=1)
+        evidence[rows] = asked - logsumexp(others, axis=1, b=1 / len(usual), keepdims=True)
     return evidence

@@ -33,7 +33,9 @@ def run(plan: Plan, name: str) -> None:
         network.to(device.name)
         videos = [partial(_asked, *lesson) for lesson in lessons.queries.items()]
         videos_by_use = hold_out(videos, how["held_out"])
-        problem = TubeDetrProblem(network, *videos_by_use, own.batch_size, own.augment)
+        problem = TubeDetrProblem(
+            network, *videos_by_use, own.batch_size, own.augment, own.gaze_loss
+        )
         parts = network.parameter_groups()
         rates = [(parts["rest"] + parts["text"], 1), (parts["backbone"], own.backbone_rate)]
         habits = Habits(rates, MAX_GRADIENT_NORM, own.average)
