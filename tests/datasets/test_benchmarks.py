@@ -11,6 +11,10 @@ from vidrel.datasets.vocabulary import read_vocabulary, standard_vocabulary
 from support import SHARED, annotation, needs_shared
 
 
+def settings(**dataset):
+    return config.load_settings({"dataset": dataset})
+
+
 def read(tmp_path, content):
     (tmp_path / "v.json").write_text(json.dumps(content), encoding="utf-8-sig")
     return read_annotation(tmp_path / "v.json", standard_vocabulary("vidvrd"))
@@ -44,7 +48,7 @@ def test_a_bad_record_is_named(tmp_path, key, change, problem):
 @needs_shared
 @pytest.mark.parametrize(("name", "train", "test"), [("vidvrd", 800, 200), ("vidor", 0, 3)])
 def test_the_real_annotations_and_splits(name, train, test):
-    benchmark = find_benchmark(config.Dataset(name=name, root=SHARED / name))
+    benchmark = find_benchmark(settings(name=name, root=SHARED / name))
     assert benchmark.vocabulary == read_vocabulary(SHARED / name / "splits.json")
     assert {part: len(files) for part, files in benchmark.annotations.items()} == {
         "train": train,
@@ -60,10 +64,10 @@ def test_videos_lie_in_the_annotations_subfolders_and_can_be_limited(tmp_path):
     for name in ("training/0001/11", "validation/0002/21", "validation/0002/32"):
         (tmp_path / "annotation" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / f"annotation/{name}.json").touch()
-    benchmark = find_benchmark(config.Dataset(name="vidor", root=tmp_path, videos="?1"))
+    benchmark = find_benchmark(settings(name="vidor", root=tmp_path, videos="?1"))
     assert benchmark.videos == {
         "11": tmp_path / "video/0001/11.mp4",
         "21": tmp_path / "video/0002/21.mp4",
     }
     with pytest.raises(RunError, match="matches 99"):
-        find_benchmark(config.Dataset(name="vidor", root=tmp_path, videos="21,99"))
+        find_benchmark(settings(name="vidor", root=tmp_path, videos="21,99"))

@@ -16,10 +16,10 @@ mmn:
   kernel: 3
   layers: 3
   joint: 64
-  epochs: 60
+  epochs: 24
   batch_size: 4
   learning_rate: 0.002
-  decay_epochs: [45, 56]
+  decay_epochs: [16, 21]
   text_rate: 1
 tubedetr:
   start: null

@@ -15,7 +15,8 @@ PREPOSITIONS = set(
 VERBS = """stand sit lie walk run jump move stop turn go come leave enter cross wait hold carry ride
 push pull lift throw catch kick hit touch hug kiss bite feed eat drink watch look talk speak point
 wave play use wear put take pick open close chase follow lead lean fly swim drive climb dance fall
-get give grab pat pass approach end start stay bend reach smile face clean wash press squeeze smell lick shake caress""".split()
+get give grab pat pass approach end start stay bend reach smile face
+clean wash press squeeze smell lick shake caress""".split()
 NOT_VERBS = set("clothing building ceiling ring string thing stocking sibling painting".split())
 COLOURS = "black white grey red orange yellow green blue purple pink brown".split()
 # After `in`, these describe a person; other words tell a place.

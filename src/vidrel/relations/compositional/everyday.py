@@ -22,6 +22,7 @@ KNOWN_ACT_TRUST, NEW_ACT_TRUST = 0.5, 0.3  # logits for each of CLIP's
 # A new act's logit from its neighbours' is flattened and raised, as they tell only part of it.
 NEW_ACT_SLOPE, NEW_ACT_LIFT = 0.7, 1.3
 UNMISTAKABLE = 3.5  # logits of evidence; about one false act in a hundred gets more
+PURSUITS = ("follow", "chase")
 REACH = 0.3  # in box scales
 RIDER_CLEARANCE = 0.025  # of the mount's height
 
@@ -43,7 +44,7 @@ class Everyday:
         known = [act for act in self.lexicon.acts if act not in COMPARISONS]
         every = self.boxes_model.score(scene, [*predicates, *known])
         scores, doings = np.split(every, [len(predicates)], axis=1)
-        acts = np.flatnonzero([self.lexicon.is_act(name) for name in predicates])
+        acts = np.flatnonzero(list(map(self._shows_in_a_still, predicates)))
         if len(scores) and len(acts):
             asked = [predicates[column] for column in acts.tolist()]
             evidence, prior = clip_evidence(scene, asked, self.encode), logit(scores[:, acts])
@@ -57,6 +58,9 @@ class Everyday:
             rides = [bool(known_form(parse(name).verb, ["ride"])) for name in predicates]
             scores[:, rides] *= _feet_off_the_ground(scene)[:, None]
         return scores
+
+    def _shows_in_a_still(self, predicate: str) -> bool:
+        return self.lexicon.is_act(predicate) and not known_form(parse(predicate).verb, PURSUITS)
 
     def _could_act(self, scene: Scene) -> Floats:
         """Whether the subject is a being, and has the object within reach."""
