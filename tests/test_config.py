@@ -52,7 +52,7 @@ def test_a_misspelt_key_is_refused_with_the_nearest(wrong, right):
         ("caption=false", "caption.enabled"),
         ("detect.kind=open-vocabulary", "needs the names"),
         ("objects", "KEY=VALUE"),
-        ("queries= ", "a query is empty"),
+        ("queries=???", "a query has no words"),
         ("ground.models=mmn", "set mmn.weights"),
         ("ground.models=zero-shot+cg", "none of zero-shot, mmn, tubedetr"),
         ("ground.sources.cg=file.json", "needs the dataset"),

@@ -16,6 +16,8 @@ from vidrel.core.wording import is_event, known_form, parse, progressive
         ("shaking hands with", "shaking hands", "with"),
         ("larger than", "larger", ""),
         ("hold_hand_of", "hold hand of", ""),
+        ("passes by", "", "past"),
+        ("knocking over", "knocking over", ""),
         ("join", "join", ""),
     ],
 )
@@ -41,4 +43,4 @@ def test_captions_use_the_progressive():
 
 def test_what_happens_is_told_from_what_is_so():
     assert all(map(is_event, ["ride", "chase", "move toward", "past", "walk with", "sit on"]))
-    assert not any(map(is_event, ["larger", "next to", "left", "stand_behind", "above"]))
+    assert not any(map(is_event, ["larger", "next to", "left", "stand_behind", "far from"]))

@@ -96,7 +96,7 @@ def test_vidstg_with_and_without_vidor(tmp_path):
     for frame in vidor["trajectories"]:
         frame[0]["bbox"] = {"xmin": 1, "ymin": 2, "xmax": 30, "ymax": 40}
     save(tmp_path / "training/0001/42.json", vidor)
-    ball, dog = (q.truth for q in find_grounding_set("vidstg", tmp_path).queries["val"][:2])
+    ball, dog = (q.truth for q in read_grounding_annotations(path, tmp_path)[:2])
     assert dog.frames.tolist() == [2, 3, 4]
     assert (dog.boxes[0].tolist(), ball.boxes[0].tolist()) == ([1, 2, 30, 40], [0, 0, 9, 9])
 
@@ -131,3 +131,13 @@ def test_real_vidstg_gives_the_known_baseline():
     assert [path.exists() for path in found.videos.values()] == [True] * 3
     whole = {query.id: Tube(query.segment, [], []) for query in queries}
     assert span_tiou(queries, whole) == pytest.approx(0.375, abs=5e-4)
+
+
+def test_only_the_chosen_videos_need_their_boxes(tmp_path):
+    path = save(tmp_path / "val_annotations.json", [VIDSTG, VIDSTG | {"vid": "43"}])
+    save(tmp_path / "42.json", annotation())
+    queries = read_grounding_annotations(path, tmp_path, {"42"})
+    assert [bool(query.truth) for query in queries] == [True, True, False, False]
+    (tmp_path / "42.json").write_text("{")
+    with pytest.raises(RunError, match=r"its boxes cannot be read: .*42\.json"):
+        read_grounding_annotations(path, tmp_path, {"42"})

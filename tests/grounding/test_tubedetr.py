@@ -95,7 +95,6 @@ def test_frames_are_resized_as_upstream():
 
 def test_ticks_count_from_the_start_of_the_video():
     assert frames.sample_frames(4, 25, 24, 5).tolist() == [4, 5, 10, 15, 20, 24]
-    assert frames.sample_frames(4, 25, 24, 5, at_most=4).tolist() == [4, 5, 15, 20]
     assert frames.sample_frames(0, 3, 2, 5).tolist() == [0, 1, 2]
 
 

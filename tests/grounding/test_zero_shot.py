@@ -35,6 +35,16 @@ from support import scene_of, timeline, track
         ("a ball is chased by the dog", "ball", "chased", "dog", True),
         ("where is the woman with a red watch", "woman with a red watch", "", None, False),
         ("the jet just below the highest one", "jet", "below", "highest jet", False),
+        ("Who is the man in the red shirt?", "man in the red shirt", "", None, False),
+        ("who is the person riding a horse?", "person", "riding", "horse", False),
+        ("who is the woman sitting down", "woman", "", None, False),
+        ("who is the tallest?", "tallest person", "", None, False),
+        ("who is the one on the left?", "person", "", None, False),
+        ("who is the nearest to the dog?", "person", "nearest to", "dog", False),
+        ("what is the red thing on the left?", "red thing", "", None, False),
+        ("what is the dog chasing?", "thing", "chasing", "dog", True),
+        ("what is this next to?", "thing", "", None, False),
+        ("the man who isn't holding a cup", "man", "", None, False),
         ("?", "thing", "", None, False),
     ],
 )
@@ -50,6 +60,9 @@ def test_sentences_are_read(sentence, target, link, other, other_acts):
         ("a woman crossing from right to left", ["leftwards", "moving"], []),
         ("the man standing on the left", ["still"], ["left"]),
         ("the man to the left of the dog", [], []),
+        ("who is the closest to the camera?", [], ["large"]),
+        ("the golden goat by a stop sign on the crosswalk", [], []),
+        ("the waiter who is not moving", ["still"], []),
         ("the dog closest to the camera", [], ["large"]),
         ("an adult is beneath another adult in the swimming pool", [], []),
     ],
@@ -104,5 +117,6 @@ def test_the_span_is_when_the_sentence_holds(ask):
 
 def test_the_score_is_low_when_nothing_fits(ask):
     assert ask("the man in red").score > 0.7
+    assert ask("?").score == 0
     assert ask("a giraffe").score < 0.02
     assert ask("the man in red who rides a bicycle").score < 0.35

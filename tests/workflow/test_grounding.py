@@ -11,7 +11,7 @@ import pytest
 from vidrel.datasets import toy_grounding
 from vidrel.video.decode import probe
 
-from support import SHARED, as_options, needs_shared, run, table
+from support import SHARED, as_options, needs_shared, run, table, write_video
 
 QUERY = 'the man on a bicycle, <b>"riding"</b>'
 
@@ -42,7 +42,11 @@ def test_a_new_query_reruns_no_image_model_and_gets_a_clip(again, out, tmp_path)
     (tmp_path / "q.csv").write_text("video,sentence\ncyclists,a bicycle\n")
     refusal = again("--queries", tmp_path / "q.csv", status=1)
     assert "q.csv: no video here is called cyclists" in refusal.stderr
+    assert again().computed == {}
     assert len(table(out, "groundings")) == 2
+
+    blank = write_video(tmp_path / "blank.mp4", [np.zeros((64, 64, 3), np.uint8)] * 3)
+    assert '"a bicycle" in blank, have no answer' in again(blank, "--query", "a bicycle").stdout
 
 
 @needs_shared
@@ -50,6 +54,7 @@ def test_two_imported_sources_give_table_2_without_videos(tmp_path):
     data = SHARED / "hcstvg"
     (tmp_path / "data").mkdir()
     shutil.copy(data / "annotations_v2.json", tmp_path / "data/val_v2.json")
+    (tmp_path / "data/query_v2.json").write_text(json.dumps({"unlabelled.mp4": "a man waves"}))
     shutil.copy(data / "mmn_format.json", tmp_path / "mmn.json")
     sources = {
         "ground.sources.mmn": "mmn.json",
@@ -79,6 +84,9 @@ def test_two_imported_sources_give_table_2_without_videos(tmp_path):
         "mmn+tubedetr: 1 answers come from one source" in run("vidrel", *words, cwd=tmp_path).stdout
     )
     assert len(json.loads((out / "predictions/mmn+tubedetr-grounding-val.json").read_bytes())) == 7
+
+    own = "--set", "ground.sources.mmn=out/predictions/mmn-grounding-val.json"
+    assert "Copy the file out" in run("vidrel", *words, *own, cwd=tmp_path, status=1).stderr
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """The kinds of value that settings hold."""
 
 import os
+import re
 import unicodedata
 from pathlib import Path
 from typing import Annotated
@@ -50,8 +51,8 @@ def _listed(value: object) -> object:
 
 def _sentences(texts: list[str]) -> list[str]:
     """On one line each, without repeats."""
-    if not all(map(str.strip, texts)):
-        raise ValueError("a query is empty")
+    if not all(re.search(r"\w", text) for text in texts):
+        raise ValueError("a query has no words")
     return list(dict.fromkeys(unicodedata.normalize("NFC", " ".join(t.split())) for t in texts))
 
 

@@ -22,7 +22,16 @@ _WORDINGS = {
     "inside": "inside, inside of, in, within",
     "on": "on, on top of, atop, upon",
 }
-_PLACE_VERBS = {"approach": "toward", "leave": "away", "pass": "past", "overtake": "past"}
+_PLACE_VERBS = {
+    "approach": "toward",
+    "leave": "away",
+    "pass": "past",
+    "pass by": "past",
+    "overtake": "past",
+}
+# These end like a place, but are not said of one.
+_PHRASAL_VERBS = ("knock over", "hand over", "turn over", "put on")
+_STATES = ("between", "far", "around", "among", "opposite", "across", "outside", "in", "at")
 PLACES = [place for place in _WORDINGS if place != "on"]  # which is above, and touching
 # These follow any verb, as in `fight with` and `lean on`, so they alone make none a manner.
 PARTICLES = ("with", "on")
@@ -67,6 +76,8 @@ def parse(predicate: str) -> Phrase:
     words = re.sub(r"^(is|are) | than$", "", spoken(predicate))
     if verb := known_form(words, _PLACE_VERBS):
         return Phrase("", _PLACE_VERBS[verb])
+    if known_form(words, _PHRASAL_VERBS):
+        return Phrase(words, "")
     readings = [
         Phrase(words.removesuffix(ending).strip(), place)
         for place, endings in _WORDINGS.items()
@@ -91,7 +102,8 @@ def is_event(predicate: str) -> bool:
     verb, place = parse(predicate)
     if place in PASSING or (verb and place == "on"):
         return True
-    return bool(verb) and verb not in COMPARISONS and not known_form(verb, AT_REST)
+    is_state = verb in COMPARISONS or verb.partition(" ")[0] in _STATES
+    return bool(verb) and not is_state and not known_form(verb, AT_REST)
 
 
 def progressive(predicate: str) -> str:

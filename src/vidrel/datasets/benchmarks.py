@@ -94,7 +94,7 @@ def _of_sentences(name: str, root: Path, parts: list[str]) -> Benchmark:
         files = {part: root / f"{part}_annotations.json" for part in ids}
         videos = {v: root / "video" / f"{v}.mp4" for part in ids.values() for v in part}
     else:
-        found = find_grounding_set(name, root, parts, boxes=False)
+        found = find_grounding_set(name, root, parts)
         ids = {part: [query.video for query in own] for part, own in found.queries.items()}
         name, files, videos = found.name, found.annotations, found.videos
     boxes = (

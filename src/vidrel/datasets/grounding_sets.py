@@ -1,7 +1,7 @@
 """Finds and reads a grounding dataset, however its archives were unpacked."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,16 +35,15 @@ class GroundingSet:
 
 
 def find_grounding_set(
-    name: str, root: Path, parts: Sequence[str] = ("train", "val", "test"), boxes: bool = True
+    name: str, root: Path, parts: Sequence[str] = ("train", "val", "test")
 ) -> GroundingSet:
-    """`hcstvg` is the newest version under `root`. Without `boxes`, VidOR's files stay unread."""
+    """`hcstvg` is the newest version under `root`. VidOR's boxes stay unread."""
     if not root.is_dir():
         raise RunError(f"{root} is not a folder.")
     files = files_under(root)
     name, found = _annotation_files(name, root, files)
     annotations = {part: path for part, path in found.items() if part in parts}
-    vidor = root if boxes and name == "vidstg" else None
-    queries = {part: read_grounding_annotations(path, vidor) for part, path in annotations.items()}
+    queries = {part: read_grounding_annotations(path) for part, path in annotations.items()}
     by_stem = _by_stem(files, VIDEO_SUFFIXES)
     videos = {}
     for query in (query for part in queries.values() for query in part):
@@ -54,15 +53,17 @@ def find_grounding_set(
     return GroundingSet(name, annotations, queries, videos)
 
 
-def read_grounding_annotations(path: Path, vidor: Path | None = None) -> list[Query]:
-    """HC-STVG or VidSTG, told by content. VidSTG gets the boxes that lie under `vidor`."""
+def read_grounding_annotations(
+    path: Path, vidor: Path | None = None, videos: Container[str] | None = None
+) -> list[Query]:
+    """HC-STVG or VidSTG, told by content. VidSTG's `videos`, or all, get boxes from `vidor`."""
     records = load_json(path)
     if not (records and isinstance(records, dict | list)):
         raise RunError(f"{path} holds no annotations of HC-STVG or VidSTG.")
     if isinstance(records, dict):
         return hcstvg_queries(path, records)
     files = files_under(vidor) if vidor else []
-    return vidstg_queries(path, records, {f.stem: f for f in files if f.suffix == ".json"})
+    return vidstg_queries(path, records, {f.stem: f for f in files if f.suffix == ".json"}, videos)
 
 
 def _annotation_files(name: str, root: Path, files: list[Path]) -> tuple[str, dict[str, Path]]:

@@ -1,7 +1,7 @@
 """VidSTG: sentences about VidOR's videos, with spans. The boxes are in VidOR's annotations."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from vidrel.core.errors import VideoError
 from vidrel.core.tracks import Track
 from vidrel.core.tubes import Query, Tube
 from vidrel.datasets.annotations import read_annotation
@@ -42,7 +43,9 @@ class _Record(Strict):
 _RECORDS = TypeAdapter(list[_Record])
 
 
-def vidstg_queries(path: Path, records: list[Any], vidor: Mapping[str, Path]) -> list[Query]:
+def vidstg_queries(
+    path: Path, records: list[Any], vidor: Mapping[str, Path], videos: Container[str] | None = None
+) -> list[Query]:
     """In TubeDETR's order: each record's questions, then its caption.
 
     `vidor` is VidOR's annotation file for each video. If it has none of these, there are no boxes.
@@ -54,10 +57,11 @@ def vidstg_queries(path: Path, records: list[Any], vidor: Mapping[str, Path]) ->
     queries = []
     for index, record in enumerate(file):
         place = Place(path, (index,))
-        if has_boxes and record.vid not in tracks:
+        is_boxed = has_boxes and (videos is None or record.vid in videos)
+        if is_boxed and record.vid not in tracks:
             tracks[record.vid] = _tracks(place, record, vidor)
         for query, target in _sentences(place, record, f"{record.vid}-{earlier[record.vid]}"):
-            truth = _truth(place, query, target, tracks[record.vid]) if has_boxes else None
+            truth = _truth(place, query, target, tracks[record.vid]) if is_boxed else None
             queries.append(replace(query, truth=truth))
         earlier[record.vid] += 1
     return queries
@@ -86,7 +90,10 @@ def _sentences(place: Place, record: _Record, name: str) -> list[tuple[Query, in
 def _tracks(place: Place, record: _Record, vidor: Mapping[str, Path]) -> dict[int, Track]:
     if record.vid not in vidor:
         raise place.fault(f"VidOR's {record.vid}.json is missing, though other videos have theirs")
-    return {track.id: track for track in read_annotation(vidor[record.vid]).tracks}
+    try:
+        return {track.id: track for track in read_annotation(vidor[record.vid]).tracks}
+    except VideoError as error:
+        raise place.fault(f"its boxes cannot be read: {error}") from None
 
 
 def _truth(place: Place, query: Query, target: int, tracks: dict[int, Track]) -> Tube:

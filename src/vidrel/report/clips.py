@@ -16,7 +16,7 @@ from vidrel.core.tubes import Answers
 from vidrel.grounding.fusion import made_valid
 from vidrel.video.decode import read_frames
 
-MOST_CLIPS = 12  # a video: the best answers
+MOST_CLIPS = 40  # a video: the best answers
 FPS, MOST_FRAMES, SIDE = 10, 100, 480  # a longer answer plays faster
 
 

@@ -16,7 +16,7 @@ PUBLISHED = {
 
 
 def grounding_tables(metrics: pd.DataFrame, dataset: str, videos: int, remarks: list[str]) -> str:
-    parts = [f"# {dataset}: {videos} videos answered"]
+    parts = [f"# {dataset}: {videos} videos"]
     for part, rows in metrics.groupby("split", sort=False):
         published = PUBLISHED if (dataset, part) == PUBLISHED_ON else {}
         lines = []
@@ -25,7 +25,7 @@ def grounding_tables(metrics: pd.DataFrame, dataset: str, videos: int, remarks: 
             cells = [f"{ours[name]:.3f}" if name in ours else "-" for name in METRICS]
             quoted = [f" ({value:.3f})" for value in published.get(str(model), ())] or [""] * 4
             lines.append([str(model), *map(str.__add__, cells, quoted)])
-        title = str(part) + ", with the published figures in brackets" * bool(published)
+        title = str(part) + "; in brackets, published on all 3,482 videos" * bool(published)
         parts.append(markdown_table(title, ["model", *METRICS], lines))
     if metrics.empty:
         parts.append("No part has labels. The submissions are in predictions/.")

@@ -45,7 +45,7 @@ def overview(rows: VideoRows, folder: str) -> Row:
         "labels": rows.tracks.drop_duplicates("track").label.value_counts().to_dict(),
         "relations": len(rows.relations),
         "strongest": _varied(rows.relations).head(OVERVIEW_RELATIONS).to_dict("records"),
-        "answers": [answer for answer in _answers(rows) if answer["clip"] >= 0],
+        "answers": _answers(rows),
     }
 
 
@@ -96,7 +96,6 @@ def video_page(rows: VideoRows) -> str:
 
 
 def best_answers(overviews: dict[str, Row]) -> dict[str, list[Row]]:
-    """For each query that has a clip."""
     every = [row | {"folder": o["folder"]} for o in overviews.values() for row in o["answers"]]
     best: dict[str, list[Row]] = {}
     for row in sorted(every, key=lambda row: -row["score"]):

@@ -142,5 +142,5 @@ def _epoch(
         raise RunError("There is nothing to train on: no training video has a usable label.")
     means = {f"{name}_loss": float(total) / steps for name, total in totals.items()}
     if not np.isfinite(list(means.values())).all():
-        raise RunError("Training diverged: a loss is not finite. Try a lower train.learning_rate.")
+        raise RunError("Training diverged: a loss is not finite. Try a lower learning_rate.")
     return means

@@ -43,6 +43,8 @@ def _tables(plan: Plan, metrics: pd.DataFrame, evaluated: list[Any], trained: li
     name, tested = plan.benchmark.name, len(plan.annotations("test"))
     if not plan.benchmark.vocabulary:
         remarks = [remark for output in evaluated for remark in output["remarks"]]
+        if failed := max(output["failed"] for output in evaluated):
+            remarks.append(f"{failed} videos failed and score zero")
         return grounding_tables(metrics, name, tested, remarks)
     counts = {"train": trained[0]["videos"] if trained else 0, "test": tested}
     departures = _departures(plan.settings, counts, evaluated[0]["failed"])

@@ -24,6 +24,11 @@ def make_plan(settings: Settings) -> Plan:
     for name, source in settings.ground.sources.items():
         if not source.is_file():
             raise RunError(f"ground.sources.{name}: {source} is no file.")
+        if source.resolve().is_relative_to(Path("predictions").resolve()):
+            raise RunError(
+                f"ground.sources.{name}: every run writes {source.parent} anew. "
+                "Copy the file out of it first."
+            )
     known, benchmark = load_collection(COLLECTION), None
     if not settings.dataset.name:
         videos = grow(known, settings.videos, Path.cwd()) or [DEMO]

@@ -10,6 +10,7 @@ import pandas as pd
 from vidrel.core.errors import RunError
 from vidrel.report.pages import TEMPLATES, VideoRows, index_page, overview, video_page
 from vidrel.report.summary import notes, summary
+from vidrel.stages.grounding.asked import asked
 from vidrel.stages.metrics import PAPER_TABLES
 from vidrel.stages.plan import DONE, REPORT, Plan, finish
 from vidrel.stages.tables import current_rows
@@ -30,6 +31,7 @@ def write_report(plan: Plan) -> None:
     for folder in set(PAGES.glob("[0-9a-f]" * 16)) - set(folders.values()):
         shutil.rmtree(folder)
     remarks = notes(videos, overviews, plan.settings)
+    remarks += [] if plan.benchmark else _unanswered(plan, current)
     figures = PAPER_TABLES.read_text(encoding="utf-8") if plan.benchmark else ""
     write_text(REPORT, index_page(videos, overviews, remarks, figures))
     write_text(Path("summary.txt"), summary(videos, overviews, remarks, figures))
@@ -49,6 +51,19 @@ def check(plan: Plan) -> None:
             f"{len(failed)} of {len(videos)} videos failed; mend or remove them:{causes}"
         )
     finish(DONE / "check.json")
+
+
+def _unanswered(plan: Plan, current: dict[str, Kept]) -> list[str]:
+    lacking = []
+    for video, queries in asked(plan, "").items():
+        rows = current[video].read("groundings") if queries and video in current else None
+        answered = set(rows["query"].to_pylist()) if rows else set()
+        lacking += [f'"{q.sentence}" in {video}' for q in queries if q.sentence not in answered]
+    cause = "the video has no tracks, has failed, or its file is gone"
+    return [
+        f"{len(lacking)} queries, such as {first}, have no answer: {cause}."
+        for first in lacking[:1]
+    ]
 
 
 def _page(kept: Kept, folder: Path, look: object) -> dict:

@@ -22,6 +22,8 @@ from vidrel.store.tables import make_table
 def video_rows(task: Task, settings: Settings) -> pa.Table:
     """Its path is added later, since a file can move."""
     timeline = task.read("sample", Timeline)
+    if not timeline.frames:
+        return make_table("videos", {"video": [task.video.id]}, status="ok", duration_s=0, shots=0)
     return make_table(
         "videos",
         {"video": [task.video.id]},
@@ -106,7 +108,8 @@ def grounding_rows(task: Task, settings: Settings) -> pa.Table:
             "boxes": pa.ListArray.from_arrays(ends, boxes),
         }
         for edge, frames in zip(("start", "end"), answers.spans.T, strict=True):
-            columns |= {f"{edge}_frame": frames, f"{edge}_s": times.take(frames, mode="clip")}
+            seconds = times.take(frames, mode="clip") if times[-1] else np.full(len(frames), np.nan)
+            columns |= {f"{edge}_frame": frames, f"{edge}_s": seconds}
         parts.append(make_table("groundings", columns, video=task.video.id, model=model))
     return pa.concat_tables(parts)
 

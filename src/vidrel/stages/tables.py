@@ -74,6 +74,8 @@ def _keep(plan: Plan, task: Task, names: tuple[str, ...], code: str) -> Kept:
     keys = {}
     for name in reversed(names):  # `videos` last: it marks the rest as whole
         steps = {input_name(step) for step in plan.graph.behind(name)} & inputs.keys()
+        if not steps and name in ("groundings", "clips") and name in kept.files():
+            continue  # a run that asks nothing leaves the last answers
         keys[name] = digest(constants, {step: inputs[step] for step in steps})
         if not kept.has(name, keys[name]):
             rows = ROWS[name](task, settings) if steps else SCHEMAS[name].empty_table()

@@ -11,15 +11,10 @@ MEAN, DEVIATION = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]  # ImageNet's
 WIDEST = 5 / 3  # the longer side is at most this many times the resolution
 
 
-def sample_frames(
-    start: int, end: int, video_fps: float, fps: float, at_most: int | None = None
-) -> Ints:
-    """The first frame of [start, end) in each tick; with `at_most`, thinned evenly to that many."""
+def sample_frames(start: int, end: int, video_fps: float, fps: float) -> Ints:
+    """The first frame of [start, end) in each tick."""
     frames = np.arange(start, end)
-    frames = frames[np.unique(np.floor(frames * (fps / video_fps)), return_index=True)[1]]
-    if at_most and len(frames) > at_most:
-        return frames[np.arange(at_most) * len(frames) // at_most]
-    return frames
+    return frames[np.unique(np.floor(frames * (fps / video_fps)), return_index=True)[1]]
 
 
 def resize(frames: Tensor, resolution: int) -> Tensor:

@@ -12,7 +12,10 @@ from vidrel.core.arrays import Floats, Ints, unit
 from vidrel.core.timeline import Timeline
 from vidrel.core.tracks import TrackSet
 
-_GOES = r"(walk|run|mov|go|head|driv|rid|fly|flie|swim|cross|trot|com|turn|travel|step)\w*"
+_GOES = (
+    r"\b((walk|head|cross|turn|go|travel|fly)(s|es|l?ing|l?ed)?|(mov|driv|rid|com)(es?|ing|ed)"
+    r"|(run|swim|trot|step)(s|[nmtp]ing)?|flies)\b"
+)
 _VIEW = r"(the camera|the viewer|us)\b"
 _GROUP = r"(group|formation|line|others)"
 _OF_A_THING = rf"( side)? of (?!the (picture|frame|image|screen|shot|scene|view|{_GROUP}))"
@@ -30,10 +33,10 @@ MOTIONS = {
     "leftwards": _heading("left", "right"),
     "nearing": rf"(towards?|approach\w*|{_GOES} (up )?to) {_VIEW}|com\w+ closer",
     "receding": rf"(?<!st )away from {_VIEW}|{_GOES} (away(?! from)|into the distance)",
-    "rising": r"\b(jump|leap|climb|ris)\w*|(stand|get)\w* up",
-    "sinking": r"\b(sit|lie|lying|kneel|bend)\w* down|\b(fall|crouch|squat)\w*",
-    "still": r"\b(stand(s|ing)?|wait\w*|parked|still|stationary|stop\w*|stay\w*|sit(s|ting)?)\b",
-    "fast": r"\b(run(s|ning)?|sprint\w*|rac(es|ing)|fast\w*|quickly)\b",
+    "rising": r"\b(jump|leap|climb|rise?)(s|ing|ed)?\b|(stand|get)\w* up",
+    "sinking": r"\b(sit|lie|lying|kneel|bend)\w* down|\b(fall|crouch|squatt?)(s|es|ing)?\b",
+    "still": r"\b((stand|wait|stay|sitt?)(s|ing)?|parked|still|stationary|stop(s|ped|ping))\b",
+    "fast": r"\b(run(s|ning)?|sprint(s|ing)?|rac(es|ing)|fast(er|est)?|quickly)\b",
     "moving": rf"\b{_GOES}",
 }
 PLACES = {
@@ -80,6 +83,8 @@ class Cues:
             if re.search(LATE, text)
             else slice(10)
         )
+        text = re.sub(rf"\b(not|never) {_GOES}", "still", text)
+        text = re.sub(r"\b(not|never) .*?(?=\b(and|but|then)\b|,|$)", "", text)
         found = []
         for name, pattern in (MOTIONS | PLACES).items():
             text, count = re.subn(pattern, "", text)

@@ -58,6 +58,7 @@ class ZeroShot:
         signs += [stretch.paths.motion(chosen, name) for name in cues.motions]
         span = stretch.span(chosen, signs)
         is_linked = links[chosen].max() if links else UNSEEN_LINK if reading.other else 1
+        is_linked *= bool(reading.target.name or reading.rest)  # it says nothing
         score = float(fits[chosen] * np.sqrt(is_linked))
         return replace(Tube.along(scene.tracks[chosen], span), score=score)
 

@@ -17,6 +17,7 @@ push pull lift throw catch kick hit touch hug kiss bite feed eat drink watch loo
 wave play use wear put take pick open close chase follow lead lean fly swim drive climb dance fall
 get give grab pat pass approach end start stay bend reach smile face
 clean wash press squeeze smell lick shake caress""".split()
+INTRANSITIVE = set("standing sitting lying walking running moving flying swimming".split())
 NOT_VERBS = set("clothing building ceiling ring string thing stocking sibling painting".split())
 COLOURS = "black white grey red orange yellow green blue purple pink brown".split()
 # After `in`, these describe a person; other words tell a place.
@@ -60,29 +61,55 @@ class Reading:
     @property
     def own_words(self) -> str:
         """What is said of the target itself, and not of the other thing or of the setting."""
+        if self.other_acts:
+            return self.target.name
         said = self.rest.partition(self.other.name)[0] if self.other else self.rest
-        return self.target.name if self.other_acts else f"{self.target.name} {said}"
+        return f"{self.target.name} {said}"
 
 
 def read_sentence(sentence: str) -> Reading:
-    text = re.sub(LEAD_IN, "", " ".join(re.findall(r"[\w'-]+|,", sentence.lower())))
+    tokens = re.findall(r"[\w'-]+|,", re.sub(r"n['\u2019]t\b", " not", sentence.lower()))
+    text = re.sub(LEAD_IN, "", " ".join(tokens))
     words = re.sub(r"\b(some|any)(one|body)\b", "a person", re.sub(ADVERBS, "", text)).split()
     if words[:1] not in (["who"], ["what"]):
         target, words = _thing(words[words[:1] == ["which"] :])
         return _statement(target, words)
     target, words = Thing("person" * (words[0] == "who")), words[1:]
-    if len(words) > 2 and words[0] in AUXILIARIES and words[1] in DETERMINERS:
-        other, words = _thing(words[1:], plain_verbs=True)
-        link = _link(words)[0] or " ".join(words)
-        if link != " ".join(words) or link.endswith("doors"):  # it goes on to say where
-            link = link.rpartition(" ")[0]
-        return Reading(target, link, link, other if link else None, other_acts=True)
-    return _statement(target, words)
+    if len(words) < 2 or words[0] not in AUXILIARIES or words[1] not in DETERMINERS:
+        return _statement(target, words)
+    is_doing = words[0] in ("do", "does", "did")
+    named, words = _thing(words[1:], plain_verbs=is_doing)
+    link = _link(words)[0] or " ".join(words)
+    if is_doing and (link != " ".join(words) or link.endswith("doors")):  # it also says where
+        link = link.rpartition(" ")[0]
+    if link and named.name and (is_doing or _lacks_its_object(words, bool(target.name))):
+        link = re.sub(r"\b(to|of|on|from|with) (in|on|at)$", r"\1", link)
+        return Reading(target, link, link, named, other_acts=True)
+    # As in `who is the man in red?`, which only describes the one meant.
+    if named.noun in ("", "one", "thing") or named.noun.endswith("est"):
+        kept = named.name.removesuffix("one").removesuffix("thing")
+        named = Thing(
+            f"{kept.strip()} {target.name or 'thing' * bool(kept)}".strip(), named.details
+        )
+    return _statement(named, words)
+
+
+def _lacks_its_object(words: list[str], is_who: bool) -> bool:
+    """As after `what is the dog`: `next to`, `chasing`, or `next to in the park`."""
+    said = " ".join(words)
+    is_verb = not is_who and _is_verb(words[-1], plain=False) and words[-1] not in INTRANSITIVE
+    is_stranded = words[-1] in PREPOSITIONS and words[-1] not in ("up", "down", "off", "out")
+    return is_verb or is_stranded or bool(re.search(r"\b(to|of|from|with) (in|on|at) the", said))
 
 
 def _statement(target: Thing, words: list[str]) -> Reading:
-    words = [target.noun if word == "one" and n > 1 else word for n, word in enumerate(words)]
+    words = [
+        target.noun if word == "one" and n > 1 and target.noun else word
+        for n, word in enumerate(words)
+    ]
     link, other = _link(words)
+    if "not" in link.split():
+        link, other = "", None
     is_passive = link.endswith(" by") and (words[0] in ("is", "are") or "being" in words)
     is_passive = is_passive and not re.search(r"(ing|close|near) by$", link)
     return Reading(
@@ -135,7 +162,9 @@ def _phrase(words: list[str], plain_verbs: bool) -> tuple[list[str], list[str]]:
         ):
             continue
         is_verb = _is_verb(word, plain_verbs) or (word.endswith("s") and following in DETERMINERS)
-        if word in {*PREPOSITIONS, *AUXILIARIES, *DETERMINERS, ","} or (is_verb and end > start):
+        if word in {*PREPOSITIONS, *AUXILIARIES, *DETERMINERS, ",", "not"} or (
+            is_verb and end > start
+        ):
             return words[start:end], words[end:]
     return words[start:], []
 

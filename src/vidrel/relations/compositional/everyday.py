@@ -18,10 +18,10 @@ from vidrel.relations.scene import RelationModel, Scene
 # CLIP's evidence for an act is how far it beats these, which fit many pictures of two things.
 USUAL_LINKS = """and, near, riding, holding, touching, watching, playing with, walking with,
 chasing, passing, standing next to, sitting next to, talking to, using"""
-KNOWN_ACT_TRUST, NEW_ACT_TRUST = 0.5, 0.3  # logits for each of CLIP's
+KNOWN_ACT_TRUST = 0.5  # logits for each of CLIP's
 # A new act's logit from its neighbours' is flattened and raised, as they tell only part of it.
 NEW_ACT_SLOPE, NEW_ACT_LIFT = 0.7, 1.3
-UNMISTAKABLE = 3.5  # logits of evidence; about one false act in a hundred gets more
+UNMISTAKABLE = 4.5  # logits of evidence; under one false act in a hundred gets more
 PURSUITS = ("follow", "chase")
 REACH = 0.3  # in box scales
 RIDER_CLEARANCE = 0.025  # of the mount's height
@@ -49,8 +49,8 @@ class Everyday:
             asked = [predicates[column] for column in acts.tolist()]
             evidence, prior = clip_evidence(scene, asked, self.encode), logit(scores[:, acts])
             is_new = ~np.array(list(map(self.lexicon.knows, asked)))
-            prior = np.where(is_new, NEW_ACT_SLOPE * prior + NEW_ACT_LIFT, prior)
-            likely = expit(prior + np.where(is_new, NEW_ACT_TRUST, KNOWN_ACT_TRUST) * evidence)
+            as_new = NEW_ACT_SLOPE * prior + NEW_ACT_LIFT
+            likely = expit(np.where(is_new, as_new, prior + KNOWN_ACT_TRUST * evidence))
             # CLIP sees what goes on in a crop, but not between whom: the boxes must say that.
             engaged = self._could_act(scene) * np.sqrt(1 - (1 - doings).prod(axis=1))
             seen = is_new * engaged[:, None] * expit(evidence - UNMISTAKABLE)

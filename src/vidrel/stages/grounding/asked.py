@@ -22,7 +22,8 @@ def query_files(plan: Plan, part: str) -> dict[str, Path]:
 
 def dataset_queries(plan: Plan, path: Path, boxes: bool) -> list[Query]:
     assert plan.benchmark
-    queries = read_grounding_annotations(path, plan.benchmark.root if boxes else None)
+    vidor = plan.benchmark.root if boxes else None
+    queries = read_grounding_annotations(path, vidor, plan.benchmark.videos)
     return [query for query in queries if query.video in plan.benchmark.videos]
 
 

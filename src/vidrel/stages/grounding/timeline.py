@@ -1,6 +1,5 @@
 """`sample` for a run that only scores and fuses given predictions, and so opens no video."""
 
-from vidrel.core.errors import VideoError
 from vidrel.core.timeline import Timeline
 from vidrel.stages.grounding.asked import asked, own_inputs
 from vidrel.stages.job import Job, Outcomes, Task
@@ -13,8 +12,9 @@ def compute(job: Job) -> Outcomes:
 
     def timeline(task: Task) -> Timeline:
         query = queries[task.video.id][0]
-        if not (query.width and query.height and query.frames and query.fps):
-            raise VideoError(f"the annotation {query.id} does not give the video's size and length")
-        return Timeline.unseen(query.width, query.height, query.frames, query.fps)
+        # A test split may give only sentences. Then the video has no frames, and no times.
+        return Timeline.unseen(
+            query.width or 0, query.height or 0, query.frames or 0, query.fps or 1
+        )
 
     return job.each(timeline)
