@@ -40,7 +40,7 @@ def notes(videos: pd.DataFrame, overviews: dict[str, Row], settings: Settings) -
 def summary(
     videos: pd.DataFrame, overviews: dict[str, Row], remarks: list[str], figures: str
 ) -> str:
-    """A benchmark's figures take the place of the strongest relations."""
+    """A benchmark's figures take the place of the strongest relations and the answers."""
     tracks = sum(sum(video["labels"].values()) for video in overviews.values())
     relations = sum(video["relations"] for video in overviews.values())
     counts = [_count(len(videos), "video"), _count(tracks, "track"), _count(relations, "relation")]
@@ -53,8 +53,9 @@ def summary(
     lines = (
         [figures] if figures else ["The strongest, events first:", *strongest] if strongest else []
     )
-    for query, rows in list(best_answers(overviews).items())[:QUERIES]:
-        lines.append(f'"{query}"{" fits nothing well" * (rows[0]["score"] < POOR_FIT)}:')
+    for query, rows in [] if figures else list(best_answers(overviews).items())[:QUERIES]:
+        is_poor = rows[0]["model"] == "zero-shot" and rows[0]["score"] < POOR_FIT
+        lines.append(f'"{query}"{" fits nothing well" * is_poor}:')
         lines += map(
             "  {score:.2f}  {start_s:.1f}-{end_s:.1f} s  ({video}, {model})".format_map, rows
         )
