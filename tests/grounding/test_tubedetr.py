@@ -10,13 +10,16 @@ from grounding_inputs import SENTENCES, TUBEDETR_ARGS
 from safetensors.torch import save_file
 
 from vidrel.core.errors import RunError
+from vidrel.grounding.stored import load_network, save_network
 from vidrel.grounding.text_encoder import SmallText, words_of
 from vidrel.grounding.tubedetr import frames, published
 from vidrel.grounding.tubedetr.examples import Example, crop_in_space, crop_in_time
-from vidrel.grounding.tubedetr.losses import losses
+from vidrel.grounding.tubedetr.losses import _gaze_loss, losses
 from vidrel.grounding.tubedetr.network import TubeDetr
 from vidrel.grounding.tubedetr.prediction import best_span, join_windows, predict
 from vidrel.grounding.tubedetr.shape import Shape
+
+from support import as_options, run, write_video
 
 UPSTREAM = inputs.recorded("tubedetr")
 SMALL = Shape(SmallText(words_of(SENTENCES), 16), (8, 16, 16), 32, 4, 1, 2, 32, 2, 8, 32)
@@ -224,3 +227,34 @@ def test_the_backbone_starts_from_a_classifier(tmp_path):
     published.start_from_imagenet(network, tmp_path / "resnet.safetensors")
     pooled = network.backbone(picture).mean(dim=(2, 3))
     close(classifier.fc(pooled), classifier(picture).detach())
+
+
+def test_a_saved_network_needs_no_other_file(network, tmp_path):
+    save_network(network, network.transformer, {"model": "tubedetr"}, None, tmp_path / "saved")
+    loaded = load_network(tmp_path / "saved", "tubedetr", TubeDetr, Shape, None)
+    clip = inputs.clips()[0].frames
+    for ours, again in zip(*(predict(n, clip, SENTENCES) for n in (network, loaded)), strict=True):
+        close(ours.boxes, again.boxes)
+
+
+def test_the_gaze_loss_is_least_for_attention_on_the_true_box():
+    video = small().encode_frames([torch.zeros(1, 32, 32, 3, dtype=torch.uint8)])
+    box, during = torch.tensor([[0.5, 0.25, 0.75, 0.5]]), torch.ones(1, 1, dtype=torch.bool)
+    each = [_gaze_loss(gaze[None, None], video, during, box) for gaze in torch.eye(16)]
+    assert np.argmin(each) == 1 * 4 + 2  # the second row and third column
+
+
+def test_the_authors_checkpoint_answers_a_user_s_query(roberta, network, tmp_path):
+    pictures = inputs.pictures("video", 30, 64, 96).numpy()
+    settings = {
+        "detect.kind": "colour",
+        "caption.enabled": "false",
+        "ground.models": "tubedetr",
+        "tubedetr.text": roberta,
+        "tubedetr.weights": save(tmp_path / "checkpoint.pth", network.state_dict()),
+    }
+    words = "run", write_video(tmp_path / "v.mp4", pictures, 10), "--out", tmp_path / "out"
+    words += ("--query", SENTENCES[0], "--until", "ground", *as_options(settings))
+    assert run("vidrel", *words).computed["ground@tubedetr"] == 1
+    save(tmp_path / "checkpoint.pth", network.state_dict(), hidden_dim=64)
+    assert "input_proj.weight is [32, 512, 1, 1], not [64" in run("vidrel", *words, status=1).stderr

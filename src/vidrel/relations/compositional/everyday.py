@@ -55,8 +55,8 @@ class Everyday:
             engaged = self._could_act(scene) * np.sqrt(1 - (1 - doings).prod(axis=1))
             seen = is_new * engaged[:, None] * expit(evidence - UNMISTAKABLE)
             scores[:, acts] = 1 - (1 - likely) * (1 - seen)
-            rides = [bool(known_form(parse(name).verb, ["ride"])) for name in predicates]
-            scores[:, rides] *= _feet_off_the_ground(scene)[:, None]
+            rides = [bool(known_form(parse(name).verb, ["ride"])) for name in asked]
+            scores[:, acts[rides]] *= _feet_off_the_ground(scene)[:, None]
         return scores
 
     def _shows_in_a_still(self, predicate: str) -> bool:
