@@ -161,3 +161,19 @@ def test_trained_weights_answer_a_user_s_query_as_they_did_the_dataset_s(trained
         assert np.stack(row.boxes) == pytest.approx(
             np.stack(theirs.boxes[sentence, row.model]), abs=1
         )
+
+
+def test_an_unlabelled_split_yields_a_submission(trained, tmp_path):
+    shutil.copy(trained / "data/video/y.mp4", tmp_path)
+    (tmp_path / "query_v2.json").write_text(json.dumps({"y.mp4": {"English": "a shape stares"}}))
+    settings = {
+        "dataset.name": "hcstvg",
+        "dataset.root": tmp_path,
+        "ground.models": "tubedetr",
+        "tubedetr.weights": trained / "out/models/tubedetr.safetensors",
+    }
+    done = run("vidrel", "run", "--out", tmp_path / "out", *as_options(settings))
+    assert "No part has labels" in done.stdout
+    file = tmp_path / "out/predictions/tubedetr-grounding-test.json"
+    answer = json.loads(file.read_bytes())["y.mp4"]
+    assert list(map(int, answer["bbox"])) == [*range(answer["st_frame"], answer["ed_frame"] + 1)]
