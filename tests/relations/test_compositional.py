@@ -91,6 +91,12 @@ def test_who_sits_on_it_does_by_any_name(scores):
     assert scores([bicycle, rider], ["ride"])["ride"] < 0.05
 
 
+def test_a_rider_s_feet_may_be_out_of_view(scores):
+    rider, bicycle = [350, 215, 491, 480], [378, 366, 527, 480]
+    actors = [track(1, rider, end=25), track(2, bicycle, end=25, label="bicycle")]
+    assert scores(actors, ["ride"])["ride"] > 0.5
+
+
 def test_spelling_and_role_swaps_change_nothing(scores):
     actors = [track(1, LEFT, end=25), track(2, [200, 150, 420, 340], end=25, label="Red_Panda")]
     found = scores(actors, ["stand_left", "Standing left of", "smaller than"])

@@ -76,7 +76,8 @@ def _feet_off_the_ground(scene: Scene) -> Floats:
     """VidVRD has hardly anyone who wheels a bicycle, so the weights take them for riders."""
     subject, target = scene.pair_paths(3)[0].mean(axis=2).swapaxes(0, 1)
     clearance = (target[:, 3] - subject[:, 3]) / np.maximum(boxes.size(target)[:, 1], 1)
-    return expit((clearance - RIDER_CLEARANCE) / RIDER_CLEARANCE)
+    is_out_of_view = subject[:, 3] > 0.98 * scene.timeline.height
+    return np.where(is_out_of_view, 1, expit((clearance - RIDER_CLEARANCE) / RIDER_CLEARANCE))
 
 
 def for_everyday(model: LearnedModel, encode: TextEncoder) -> RelationModel:
