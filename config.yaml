@@ -13,9 +13,10 @@ sample:
   fps: 6              # frames a second that the detector looks at
 
 detect:
-  kind: fixed-classes # or open-vocabulary (OWLv2, Grounding DINO), which looks for `objects`; or colour
-  model: facebook/detr-resnet-50   # any transformers detector: a hub name or a folder
+  kind: fixed-classes # or open-vocabulary (OWLv2, Grounding DINO), which looks for `objects`; colour; or mega
+  model: facebook/detr-resnet-50   # any transformers detector: a hub name or a folder; or MEGA's checkpoint
   confident_score: null            # a box this sure may start a track; null suits the model
+  classes: []                      # of a MEGA checkpoint, in its order; empty means ImageNet VID's 30
 
 track:
   max_gap_s: 3        # an object may be hidden this long and keep its identity

@@ -51,6 +51,8 @@ def test_a_misspelt_key_is_refused_with_the_nearest(wrong, right):
         ("predicates= , ", "predicates"),
         ("caption=false", "caption.enabled"),
         ("detect.kind=open-vocabulary", "needs the names"),
+        ("detect.kind=mega", "needs the path of a checkpoint"),
+        ("detect.classes=dog", "only mega takes"),
         ("objects", "KEY=VALUE"),
         ("queries=???", "a query has no words"),
         ("ground.models=mmn", "set mmn.weights"),

@@ -1,5 +1,6 @@
 """The settings of each stage and relation model."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import (
@@ -8,12 +9,17 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
-from vidrel.config.fields import Commas, Dropout, Location, Model, Section, Share
+from vidrel.config.fields import Commas, Dropout, Location, Model, Names, Section, Share
 
 RELATION_SETS, GROUNDING_SETS = ("vidvrd", "vidor", "toy"), ("hcstvg", "vidstg", "toy-grounding")
+IMAGENET_VID = """airplane antelope bear bicycle bird bus car cattle dog domestic_cat elephant fox
+giant_panda hamster horse lion lizard monkey motorcycle rabbit red_panda sheep snake squirrel tiger
+train turtle watercraft whale zebra""".split()
 
 
 class Sample(Section):
@@ -21,9 +27,28 @@ class Sample(Section):
 
 
 class Detect(Section):
-    kind: Literal["fixed-classes", "open-vocabulary", "colour"] = "fixed-classes"
+    kind: Literal["fixed-classes", "open-vocabulary", "colour", "mega"] = "fixed-classes"
     model: Model = "facebook/detr-resnet-50"
     confident_score: Share | None = None
+    classes: Names = []
+
+    @property
+    def mega_classes(self) -> list[str]:
+        return self.classes or IMAGENET_VID
+
+    @field_validator("model")
+    @classmethod
+    def _checkpoint_file(cls, name: str, info: ValidationInfo) -> str:
+        is_file = info.data.get("kind") == "mega" and Path(name).is_file()
+        return str(Path(name).absolute()) if is_file else name
+
+    @model_validator(mode="after")
+    def _fits_the_kind(self) -> "Detect":
+        if self.kind == "mega" and self.model == Detect.model_fields["model"].default:
+            raise ValueError("mega needs the path of a checkpoint in detect.model")
+        if self.kind != "mega" and self.classes:
+            raise ValueError("only mega takes detect.classes; other detectors take `objects`")
+        return self
 
 
 class Track(Section):

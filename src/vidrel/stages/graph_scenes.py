@@ -10,12 +10,15 @@ def add_found_tracks(
     if s.dataset.tracks:
         track = Step("import_tracks", ("sample",), s.track.max_gap_s, (), part, reads_outside=True)
     else:
-        detect = s.detect.model_dump(exclude={"model"}) | {
+        detect = s.detect.model_dump(exclude={"model", "classes"}) | {
             "prompts": objects if s.detect.kind == "open-vocabulary" else [],
             "precision": s.runtime.precision,
         }
         models = () if s.detect.kind == "colour" else ("detect",)
-        graph.steps[f"detect{which}"] = Step("detect", ("hash", "sample"), detect, models, part)
+        module = "detect"
+        if s.detect.kind == "mega":
+            module, detect["classes"] = "detect_mega", s.detect.mega_classes
+        graph.steps[f"detect{which}"] = Step(module, ("hash", "sample"), detect, models, part)
         track = Step("track", ("sample", f"detect{which}"), s.track.model_dump(), (), part)
     graph.steps[f"track{which}"] = track
 

@@ -14,6 +14,8 @@ from vidrel.tracking.appearance import describe
 from vidrel.video.crops import resized
 
 SMALLEST_SIDE = 2  # pixels
+USUAL_CONFIDENT_SCORE = 0.5
+WEAK_SHARE = 1 / 3  # of the confident score: weaker boxes are dropped
 
 Columns = tuple[np.ndarray, ...]
 
@@ -27,12 +29,16 @@ class Found:
     classes: Ints
 
 
-class Detector(Protocol):
+class AnyDetector(Protocol):
     class_names: list[str]
     confident_score: float
 
     def prepare(self, picture: torch.Tensor) -> Any:
         """From uint8 [3, height, width]. Runs beside the model, in another thread."""
+
+
+class Detector(AnyDetector, Protocol):
+    """One that takes each frame alone."""
 
     def __call__(self, prepared: Sequence[Any]) -> list[Found]: ...
 
@@ -46,16 +52,15 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class FrameDetector:
-    detector: Detector
+class Framing:
+    """The way into a detector, and out of it."""
+
+    detector: AnyDetector
 
     def prepare(self, index: int, pixels: Pixels, pixel_aspect: float) -> Frame:
         height, width = pixels.shape[:2]
         picture = resized(torch.from_numpy(pixels).permute(2, 0, 1), width * pixel_aspect, height)
         return Frame(index, pixels, picture.shape[2] / width, self.detector.prepare(picture))
-
-    def __call__(self, frames: Sequence[Frame]) -> list[Columns]:
-        return list(map(_columns, frames, self.detector([frame.prepared for frame in frames])))
 
     def collect(self, frames: Sequence[Columns]) -> Detections:
         indices, found, scores, classes, looks = map(np.concatenate, zip(*frames, strict=True))
@@ -63,7 +68,15 @@ class FrameDetector:
         return Detections(indices, found, scores, classes, looks, names, confident)
 
 
-def _columns(frame: Frame, found: Found) -> Columns:
+@dataclass(frozen=True)
+class FrameDetector(Framing):
+    detector: Detector
+
+    def __call__(self, frames: Sequence[Frame]) -> list[Columns]:
+        return list(map(columns, frames, self.detector([frame.prepared for frame in frames])))
+
+
+def columns(frame: Frame, found: Found) -> Columns:
     height, width = frame.pixels.shape[:2]
     inside = boxes.clip(
         np.divide(found.boxes, [frame.stretch, 1] * 2, dtype=np.float32), width, height

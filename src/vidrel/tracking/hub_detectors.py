@@ -15,12 +15,10 @@ from vidrel.runtime.device import Device
 from vidrel.runtime.pretrained import load_pretrained
 from vidrel.runtime.speedups import fold_batch_norms, keep_in_fp32
 from vidrel.runtime.weights import Weights, loading
-from vidrel.tracking.detection import Found
+from vidrel.tracking.detection import USUAL_CONFIDENT_SCORE, WEAK_SHARE, Found
 
 # A softmax over classes, as in DETR, runs much higher than a sigmoid or a match with text.
 CONFIDENT_SCORES = {"detr": 0.9, "yolos": 0.9, "owlv2": 0.25, "owlvit": 0.15, "grounding-dino": 0.4}
-USUAL_CONFIDENT_SCORE = 0.5
-WEAK_SHARE = 1 / 3  # of the confident score: weaker boxes are dropped
 BOX_HEADS = ("bbox_predictor", "bbox_embed", "box_head")  # bf16 would round boxes by pixels
 
 Inputs = dict[str, torch.Tensor]

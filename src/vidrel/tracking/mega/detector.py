@@ -1,0 +1,79 @@
+"""MEGA on a video: each frame is proposed from once, and let go when its window has passed."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from heapq import merge
+
+import numpy as np
+import torch
+from torchvision.transforms.v2.functional import resize
+
+from vidrel.core.arrays import Ints
+from vidrel.runtime.batching import map_batched
+from vidrel.runtime.device import Device
+from vidrel.runtime.speedups import fold_batch_norms, keep_in_fp32
+from vidrel.tracking.detection import WEAK_SHARE, Found, Frame
+from vidrel.tracking.mega.aggregation import aggregate
+from vidrel.tracking.mega.network import Mega
+from vidrel.tracking.mega.relation import Proposals
+
+OUTPUT_LAYERS = ("scores", "shifts")  # bf16 would tie scores, and round boxes by pixels
+
+
+class MegaDetector:
+    def __init__(
+        self, network: Mega, device: Device, class_names: Sequence[str], confident_score: float
+    ) -> None:
+        self.class_names, self.confident_score = list(class_names), confident_score
+        self._network, self._device = network, device
+        fold_batch_norms(network)
+        keep_in_fp32(network, OUTPUT_LAYERS, device.name)
+        network.to(device.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def prepare(self, picture: torch.Tensor) -> tuple[torch.Tensor, torch.Size]:
+        shape, size = self._network.shape, picture.shape[1:]
+        zoom = min(shape.short_side / min(size), shape.long_side / max(size))
+        return resize(picture, [max(1, round(side * zoom)) for side in size]), size
+
+    @torch.inference_mode()
+    def detect(
+        self, read: Callable[[Ints], Iterable[Frame]], indices: Ints
+    ) -> Iterator[tuple[Frame, Found]]:
+        """In order. `read` is called twice: for the global frames, and then for the others."""
+        count = min(self._network.shape.global_frames, len(indices))
+        spread = indices[((np.arange(count) + 0.5) * len(indices) / count).astype(int)]
+        early = list(self._proposed(read(spread)))
+        others = self._proposed(read(np.setdiff1d(indices, spread)))
+        waiting: deque[Frame] = deque()
+
+        def in_order() -> Iterator[Proposals]:
+            for frame, proposals in merge(early, others, key=lambda pair: pair[0].index):
+                waiting.append(frame)
+                yield proposals
+
+        enriched = aggregate(self._network, in_order(), [proposals for _, proposals in early])
+        for _ in indices:
+            with self._device.autocast():
+                proposals = next(enriched)
+            frame = waiting.popleft()
+            yield frame, self._found(frame, proposals)
+
+    def _proposed(self, frames: Iterable[Frame]) -> Iterator[tuple[Frame, Proposals]]:
+        def propose(batch: list[Frame]) -> list[Proposals]:
+            pictures = torch.stack([frame.prepared[0] for frame in batch])
+            with self._device.autocast():
+                return self._network.propose(pictures.to(self._device.name))
+
+        # A source's outputs are held until it ends, so each frame is a source of its own.
+        sources = ((frame, [frame]) for frame in frames)
+        size = self._device.batch_size(on_cpu=2, on_gpu=8)
+        for frame, outputs in map_batched(propose, sources, size):
+            assert isinstance(outputs, list)  # reading fails between sources, never within one
+            yield frame, outputs[0]
+
+    def _found(self, frame: Frame, proposals: Proposals) -> Found:
+        picture, (height, width) = frame.prepared
+        seen, floor = picture.shape[1:], self.confident_score * WEAK_SHARE
+        boxes, scores, classes = self._network.classify(proposals, seen, floor)
+        boxes = boxes * boxes.new_tensor([width / seen[1], height / seen[0]] * 2)
+        return Found(*(column.cpu().numpy() for column in (boxes, scores, classes)))
