@@ -40,10 +40,17 @@ def test_scores_that_hover_at_the_bar_make_one_row():
 
 
 def test_guesses_hedge_between_one_event_and_two():
-    found = likely_spans(*windows([0.9] * 6 + [0.3] * 8 + [0.9] * 6), [["chase"]])
+    found = likely_spans(*windows([0.9] * 6 + [0.3] * 8 + [0.9] * 6), [["chase"]], True)
     overlaps = span_ious(np.r_[[[0, 84], [168, 252], [0, 252]], found.spans[:4]])[:3, 3:]
     assert (overlaps.max(axis=1) >= 0.5).all()
     assert all(span_ious(np.array(two))[0, 1] < 0.9 for two in combinations(found.spans, 2))
+
+
+def test_found_tracks_do_not_bet_on_a_bare_match():
+    """With true boxes, the whole span of 72 frames just matches the event of 36."""
+    scores = windows([0.95] * 2 + [0.02] * 3)
+    assert likely_spans(*scores, [["chase"]], True).spans[0].tolist() == [0, 72]
+    assert likely_spans(*scores, [["chase"]], False).spans[:2].tolist() == [[0, 60], [0, 36]]
 
 
 def test_novel_predicates_get_a_full_ranking_of_their_own():

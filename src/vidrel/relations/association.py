@@ -18,6 +18,7 @@ BLURS_S = (0.5, 2, 8)  # how long a model's errors may last
 BRIEF_BLURS_S = (0.25, 0.5, 1)
 MOST_GUESSES = 8  # for one pair and predicate
 MATCHING_IOU = 0.5
+FOUND_BOX_IOUS = (0.65, 0.95)  # how well a detector's track usually covers its object
 SUBMITTED = 200  # relations a video, in each split of a benchmark
 
 
@@ -61,6 +62,7 @@ def likely_spans(
     scores: Floats,
     predicates: Sequence[str],
     splits: Sequence[Collection[str]],
+    true_boxes: bool,
 ) -> Relations:
     """Spans that may overlap, each scored by its chance of matching a true one.
 
@@ -79,7 +81,7 @@ def likely_spans(
     hopeful = [np.flatnonzero(np.isin(names, list(split)))[:SUBMITTED] for split in splits]
     found = []
     for owner, column in np.c_[owners, columns][np.unique(np.concatenate(hopeful))]:
-        guesses = _guesses(chains[owner].spans, times, curves[owner][..., column])
+        guesses = _guesses(chains[owner].spans, times, curves[owner][..., column], true_boxes)
         found += [(chance, *chains[owner].pair, column, *span) for chance, span in guesses]
     return submitted(_ranked(found, predicates), *splits)
 
@@ -92,20 +94,27 @@ def submitted(relations: Relations, *splits: Collection[str]) -> Relations:
     return relations.take(np.unique(np.concatenate(list(best))))
 
 
-def _guesses(windows: Ints, times: Floats, curves: Floats) -> Iterator[tuple[float, Ints]]:
+def _guesses(
+    windows: Ints, times: Floats, curves: Floats, true_boxes: bool
+) -> Iterator[tuple[float, Ints]]:
     """Each guess is the span that matches most of what the ones before it would miss."""
     first, end, chances = level_runs(curves)
     spans = np.c_[windows[first, 0], windows[end - 1, 1]]
     overlap, seconds = span_ious(times[spans]), np.diff(times[spans])
-    # A bare match is easily lost to the boxes' errors; and a moment is mostly part of a longer
-    # event, of which a broken track shows no more.
-    worth = (overlap >= MATCHING_IOU) * (1 + overlap) / 2 * seconds**2 / (seconds**2 + 1)
+    if true_boxes:
+        matches = (overlap >= MATCHING_IOU).astype(float)
+    else:  # the boxes' own IoU must make up what the spans' lacks
+        matches = np.interp(MATCHING_IOU / np.maximum(overlap, 1e-9), FOUND_BOX_IOUS, (1, 0))
+    # A bare match is easily lost; and a moment is mostly part of a longer event, of which a
+    # broken track shows no more.
+    worth = matches * (1 + overlap) / 2 * seconds**2 / (seconds**2 + 1)
     for _ in range(MOST_GUESSES):
         gains = worth @ chances
         if gains[best := gains.argmax()] <= 0:
             return
         yield gains[best], spans[best]
-        chances = chances * (worth[best] == 0)
+        chances = chances * (1 - matches[best])
+        worth[best] = 0
 
 
 def _chains(regions: Regions, times: Floats, scores: Floats) -> Iterator[_Chain]:

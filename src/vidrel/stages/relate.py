@@ -17,12 +17,14 @@ def compute(job: Job) -> Outcomes:
     predicates, is_benchmark = how["predicates"], how["novel"] is not None
     model = learned if is_benchmark else for_everyday(learned, clip.texts)
 
+    true_boxes = "track@annotated" in job.step.needs
+
     def relations(task: Task) -> Relations:
         scene = read_scene(task)
         scores = model.score(scene, predicates) * scene.pair_confidence()[:, None]
         windows = scene.regions, scene.timeline.times, scores, predicates
         if is_benchmark:
-            return likely_spans(*windows, [predicates, how["novel"]])
+            return likely_spans(*windows, [predicates, how["novel"]], true_boxes)
         return without_conflicts(merge_windows(*windows, how["min_score"]), scene.timeline.times)
 
     return job.each(relations)
