@@ -27,6 +27,11 @@ def level_runs(curves: Floats) -> tuple[Ints, Ints, Floats]:
     return first, end, np.bincount(same, peaks[draw // LEVELS]) / levels.size
 
 
+def sample_edges(frames: Ints, span: tuple[int, int]) -> Ints:
+    """Cuts a span into a part for each frame sampled from it, halfway between the samples."""
+    return np.r_[span[0], (frames[1:] + frames[:-1] + 1) // 2, span[1]]
+
+
 def span_ious(spans: Floats | Ints) -> Floats:
     """Of each with each."""
     start, end = spans.T.astype(float)

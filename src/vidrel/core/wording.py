@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from vidrel.core.names import spoken
@@ -72,6 +73,7 @@ class Phrase(NamedTuple):
         return "above" if self.place == "on" else self.place
 
 
+@lru_cache(maxsize=1024)  # asked again for every row of a table
 def parse(predicate: str) -> Phrase:
     words = re.sub(r"^(is|are) | than$", "", spoken(predicate))
     if verb := known_form(words, _PLACE_VERBS):
@@ -89,7 +91,8 @@ def parse(predicate: str) -> Phrase:
 
 def known_form(verb: str, known: Collection[str]) -> str | None:
     """The known verb that this is a form of, as `riding` and `rides` are of `ride`."""
-    return next((name for name in known if _form(name) == _form(verb)), None)
+    form = _form(verb)
+    return next((name for name in known if _form(name) == form), None)
 
 
 def place_order(changes: Mapping[str, str]) -> list[int]:

@@ -93,13 +93,11 @@ def _of_sentences(name: str, root: Path, parts: list[str]) -> Benchmark:
         ids = {part: IDS[part] for part in parts if part in IDS}
         files = {part: root / f"{part}_annotations.json" for part in ids}
         videos = {v: root / "video" / f"{v}.mp4" for part in ids.values() for v in part}
+        boxes: dict[str, Path] = {}
     else:
         found = find_grounding_set(name, root, parts)
         ids = {part: [query.video for query in own] for part, own in found.queries.items()}
-        name, files, videos = found.name, found.annotations, found.videos
-    boxes = (
-        {f.stem: f for f in files_under(root) if f.suffix == ".json"} if name == "vidstg" else {}
-    )  # VidOR's
+        name, files, videos, boxes = found.name, found.annotations, found.videos, found.box_files
     annotations: Annotations = {"train": {}, "test": {}}
     for part, own in ids.items():
         use = "train" if part == "train" else "test"

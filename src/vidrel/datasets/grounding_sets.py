@@ -32,6 +32,7 @@ class GroundingSet:
     annotations: dict[str, Path]  # by part, for those of train, val and test that are there
     queries: dict[str, list[Query]]  # by part
     videos: dict[str, Path]  # by id; a missing video has a path that does not exist
+    box_files: dict[str, Path]  # by video, where the boxes are not in the annotations
 
 
 def find_grounding_set(
@@ -50,7 +51,8 @@ def find_grounding_set(
         named = [path for path in by_stem[query.video] if path.name == query.id]
         missing = root / "video" / f"{query.video}.mp4"
         videos[query.video] = _the_one(named or by_stem[query.video]) or missing
-    return GroundingSet(name, annotations, queries, videos)
+    box_files = _vidor_files(files) if name == "vidstg" else {}
+    return GroundingSet(name, annotations, queries, videos, box_files)
 
 
 def read_grounding_annotations(
@@ -62,8 +64,11 @@ def read_grounding_annotations(
         raise RunError(f"{path} holds no annotations of HC-STVG or VidSTG.")
     if isinstance(records, dict):
         return hcstvg_queries(path, records)
-    files = files_under(vidor) if vidor else []
-    return vidstg_queries(path, records, {f.stem: f for f in files if f.suffix == ".json"}, videos)
+    return vidstg_queries(path, records, _vidor_files(files_under(vidor)) if vidor else {}, videos)
+
+
+def _vidor_files(files: list[Path]) -> dict[str, Path]:
+    return {file.stem: file for file in files if file.suffix == ".json"}
 
 
 def _annotation_files(name: str, root: Path, files: list[Path]) -> tuple[str, dict[str, Path]]:

@@ -77,10 +77,9 @@ def likely_spans(
     ]
     peaks = np.array([curve.max(axis=1).mean(axis=0) for curve in curves])
     owners, columns = np.divmod(np.argsort(-peaks.ravel(), kind="stable"), len(predicates))
-    names = np.array(predicates)[columns]
-    hopeful = [np.flatnonzero(np.isin(names, list(split)))[:SUBMITTED] for split in splits]
+    hopeful = _best_of_each(np.array(predicates)[columns], splits)
     found = []
-    for owner, column in np.c_[owners, columns][np.unique(np.concatenate(hopeful))]:
+    for owner, column in np.c_[owners, columns][hopeful]:
         guesses = _guesses(chains[owner].spans, times, curves[owner][..., column], true_boxes)
         found += [(chance, *chains[owner].pair, column, *span) for chance, span in guesses]
     return submitted(_ranked(found, predicates), *splits)
@@ -88,10 +87,12 @@ def likely_spans(
 
 def submitted(relations: Relations, *splits: Collection[str]) -> Relations:
     """The best of each split's predicates, so that the novel ones get a full ranking too."""
-    best = (
-        np.flatnonzero(np.isin(relations.predicates, list(split)))[:SUBMITTED] for split in splits
-    )
-    return relations.take(np.unique(np.concatenate(list(best))))
+    return relations.take(_best_of_each(np.array(relations.predicates), splits))
+
+
+def _best_of_each(ranked_names: np.ndarray, splits: Sequence[Collection[str]]) -> Ints:
+    best = [np.flatnonzero(np.isin(ranked_names, list(split)))[:SUBMITTED] for split in splits]
+    return np.unique(np.concatenate(best))
 
 
 def _guesses(

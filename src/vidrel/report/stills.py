@@ -32,8 +32,7 @@ def take_stills(path: Path, timeline: Timeline, regions: Regions) -> Stills:
     """Frames spread evenly over the video, and a portrait of each of the longest tracks."""
     scenes = np.flatnonzero(regions.roles == Role.BACKGROUND)
     scenes = scenes[np.linspace(0, len(scenes) - 1, min(len(scenes), MOST_FRAMES)).astype(int)]
-    objects = np.flatnonzero(regions.roles == Role.OBJECT)
-    views = sorted((objects[rows] for rows in groups(regions.tracks[objects])), key=len)
+    views = sorted(regions.views(regions.tracks.max() + 1), key=len)
     portraits = [regions.typical(rows) for rows in views[-MOST_PORTRAITS:]]
     chosen = np.sort([*scenes, *portraits])
 

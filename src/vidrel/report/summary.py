@@ -1,6 +1,7 @@
 """What a run says when it ends."""
 
 import heapq
+from collections.abc import Iterator
 from operator import itemgetter
 
 import pandas as pd
@@ -44,24 +45,25 @@ def summary(
     tracks = sum(sum(video["labels"].values()) for video in overviews.values())
     relations = sum(video["relations"] for video in overviews.values())
     counts = [_count(len(videos), "video"), _count(tracks, "track"), _count(relations, "relation")]
-    candidates = (row for video in overviews.values() for row in video["strongest"])
-    strongest = [
-        "  {score:.2f}  {subject} {predicate} {object}, {start_s:.1f}-{end_s:.1f} s"
-        "  ({video})".format(**row)
-        for row in heapq.nlargest(STRONGEST, candidates, key=itemgetter("is_event", "score"))
-    ]
-    lines = (
-        [figures] if figures else ["The strongest, events first:", *strongest] if strongest else []
-    )
-    for query, rows in [] if figures else list(best_answers(overviews).items())[:QUERIES]:
-        is_poor = rows[0]["model"] == "zero-shot" and rows[0]["score"] < POOR_FIT
-        lines.append(f'"{query}"{" fits nothing well" * is_poor}:')
-        lines += map(
-            "  {score:.2f}  {start_s:.1f}-{end_s:.1f} s  ({video}, {model})".format_map, rows
-        )
+    lines = [figures] if figures else [*_strongest(overviews), *_answers(overviews)]
     return "\n".join(
         [", ".join(counts) + ".", *lines, *(f"Note: {remark}" for remark in remarks), ""]
     )
+
+
+def _strongest(overviews: dict[str, Row]) -> list[str]:
+    candidates = (row for video in overviews.values() for row in video["strongest"])
+    line = "  {score:.2f}  {subject} {predicate} {object}, {start_s:.1f}-{end_s:.1f} s  ({video})"
+    rows = heapq.nlargest(STRONGEST, candidates, key=itemgetter("is_event", "score"))
+    return ["The strongest, events first:", *map(line.format_map, rows)] if rows else []
+
+
+def _answers(overviews: dict[str, Row]) -> Iterator[str]:
+    line = "  {score:.2f}  {start_s:.1f}-{end_s:.1f} s  ({video}, {model})"
+    for query, rows in list(best_answers(overviews).items())[:QUERIES]:
+        is_poor = rows[0]["model"] == "zero-shot" and rows[0]["score"] < POOR_FIT
+        yield f'"{query}"{" fits nothing well" * is_poor}:'
+        yield from map(line.format_map, rows)
 
 
 def _count(number: int, thing: str) -> str:

@@ -105,9 +105,13 @@ class Plan:
 
     def annotations(self, part: str) -> dict[str, Path]:
         """Of both parts, if none is named."""
+        return self._annotations[part]
+
+    @cached_property
+    def _annotations(self) -> dict[str, dict[str, Path]]:
         assert self.benchmark
         parts = self.benchmark.annotations
-        return parts[part] if part else parts["train"] | parts["test"]
+        return parts | {"": parts["train"] | parts["test"]}
 
     def takes(self, step: str, video: Video) -> bool:
         part = self.steps[step].part

@@ -59,11 +59,10 @@ def _unanswered(plan: Plan, current: dict[str, Kept]) -> list[str]:
         rows = current[video].read("groundings") if queries and video in current else None
         answered = set(rows["query"].to_pylist()) if rows else set()
         lacking += [f'"{q.sentence}" in {video}' for q in queries if q.sentence not in answered]
+    if not lacking:
+        return []
     cause = "the video has no tracks, has failed, or its file is gone"
-    return [
-        f"{len(lacking)} queries, such as {first}, have no answer: {cause}."
-        for first in lacking[:1]
-    ]
+    return [f"{len(lacking)} queries, such as {lacking[0]}, have no answer: {cause}."]
 
 
 def _page(kept: Kept, folder: Path, look: object) -> dict:

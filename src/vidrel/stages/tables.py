@@ -32,6 +32,7 @@ def write_tables(plan: Plan, target: str) -> None:
         t.video.id: t.error for step in steps[::-1] for t in read_tasks(plan, [step]) if t.error
     }
     code = code_digest("vidrel.stages.rows")
+    behind = {name: set(map(input_name, graph.behind(name))) for name in names}
     current: dict[str, Kept] = {}
     video_rows = []
     for video in plan.videos:
@@ -40,7 +41,7 @@ def write_tables(plan: Plan, target: str) -> None:
             row = make_table("videos", {"video": [video.id]}, status="failed", error=error)
         elif task and plan.benchmark and video.id not in plan.annotations("test"):
             row = ROWS["videos"](task, plan.settings)
-        elif kept := _keep(plan, task, names, code) if task else Kept.fullest(KEPT, video.id):
+        elif kept := _keep(plan, task, behind, code) if task else Kept.fullest(KEPT, video.id):
             current[video.id], row = kept, kept.read("videos")
         else:
             continue
@@ -48,7 +49,7 @@ def write_tables(plan: Plan, target: str) -> None:
 
     sources = {name: digest([str(k.files().get(name)) for k in current.values()]) for name in names}
     sources["videos"] = digest([row.to_pylist() for row in video_rows])
-    tracked = current if not plan.benchmark or graph.behind("tracks") else {}
+    tracked = current if behind["tracks"] else {}
     exported = {str(MOT / f"{video}.txt"): str(k.files()["tracks"]) for video, k in tracked.items()}
     _drop_what_disagrees(names, sources, exported)
     written = [Path(f"{name}.parquet") for name in names if name not in PICTURE_TABLES]
@@ -65,15 +66,16 @@ def current_rows() -> dict[str, Kept]:
     return {video: Kept(Path(folder)) for video, folder in read_output(CURRENT).items()}
 
 
-def _keep(plan: Plan, task: Task, names: tuple[str, ...], code: str) -> Kept:
+def _keep(plan: Plan, task: Task, behind: dict[str, set[str]], code: str) -> Kept:
+    """`behind` has the inputs that each table is made from."""
     settings = plan.settings
     inputs = {name: entry.digest for name, entry in task.inputs.items()}
     basis = digest(inputs.get("hash", inputs["sample"]), inputs.get("track"))
     kept = Kept.on_basis(KEPT, task.video.id, basis)
     constants = code, track_set(settings), settings.caption.model, settings.relate.model
     keys = {}
-    for name in reversed(names):  # `videos` last: it marks the rest as whole
-        steps = {input_name(step) for step in plan.graph.behind(name)} & inputs.keys()
+    for name in reversed(behind):  # `videos` last: it marks the rest as whole
+        steps = behind[name] & inputs.keys()
         if not steps and name in ("groundings", "clips") and name in kept.files():
             continue  # a run that asks nothing leaves the last answers
         keys[name] = digest(constants, {step: inputs[step] for step in steps})
@@ -97,9 +99,8 @@ def _drop_what_disagrees(
         if any(sources.get(name, old) != old for name, old in read_output(done)["sources"].items()):
             done.unlink()
     if any(exported.get(path, old) != old for path, old in _exported_before().items()):
-        for path in (
-            Path(f"{name}.parquet") for name in {"captions", "relations", "groundings"} - {*names}
-        ):
+        others = {*TABLE_TARGETS["tables"]} - {*names, *PICTURE_TABLES}
+        for path in (Path(f"{name}.parquet") for name in others):
             if path.exists():
                 path.unlink()
                 log.info("removed %s, which was made from other tracks; a full run writes it", path)

@@ -1,6 +1,5 @@
 """TubeDETR on a video file: answering, and what the training loop is given."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ import numpy as np
 import torch
 
 from vidrel.core.arrays import Ints, interpolate_rows
+from vidrel.core.spans import sample_edges
 from vidrel.core.timeline import Timeline
 from vidrel.core.tubes import Query, Span, Tube, by_segment
 from vidrel.grounding.metrics import mean_viou
@@ -23,8 +23,6 @@ from vidrel.runtime.streaming import Remembered, shuffled_batches
 from vidrel.video.decode import read_frames
 
 SHUFFLED_VIDEOS = 4  # for each clip of a batch; a video's frames take some 60 MB
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ def answer(network: TubeDetr, video: Asked) -> dict[str, Tube]:
         pictures = (torch.from_numpy(pixels) for _, pixels in read_frames(video.path, frames))
         found = predict(network, prefetched(pictures), [query.sentence for query in queries])
         # An event starts and ends somewhere between two sampled frames.
-        edges = [segment[0], *((frames[1:] + frames[:-1] + 1) // 2).tolist(), segment[1]]
+        edges = sample_edges(frames, segment).tolist()
         for query, tube in zip(queries, found, strict=True):
             span = edges[tube.start], edges[tube.end]
             answers[query.id] = Tube(span, frames, tube.boxes, tube.score)

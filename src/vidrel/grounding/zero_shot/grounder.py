@@ -10,7 +10,7 @@ from scipy.special import expit
 from vidrel.core import boxes
 from vidrel.core.arrays import Floats, Ints
 from vidrel.core.names import CLIP_SCALE, TextEncoder, with_article
-from vidrel.core.spans import level_runs, span_ious
+from vidrel.core.spans import level_runs, sample_edges, span_ious
 from vidrel.core.tubes import Query, Span, Tube, by_segment
 from vidrel.grounding.zero_shot.cues import Cues, Paths, without_places
 from vidrel.grounding.zero_shot.looks import Looks
@@ -118,7 +118,7 @@ class _Stretch:
         hop_s = np.ptp(times[frames]) / (len(frames) - 1)
         curves = np.stack([gaussian_filter1d(chance, blur / hop_s) for blur in BLURS_S])
         first, end, chances = level_runs(curves)
-        edges = np.r_[whole[0], (frames[1:] + frames[:-1] + 1) // 2, whole[1]]
+        edges = sample_edges(frames, whole)
         spans = np.c_[edges[first], edges[end]]
         # The sentence is about one of the runs, and more likely a long one.
         start, stop = spans[(span_ious(spans) @ (chances * (end - first))).argmax()].tolist()
